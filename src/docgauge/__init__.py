@@ -1,0 +1,40 @@
+"""Train document models, score them all by the same rules, and publish the comparison."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from docgauge.benchmark.task import Task as Task
+    from docgauge.datasets.corpus import Corpus as Corpus
+    from docgauge.errors import InputError as InputError
+    from docgauge.errors import NotApplicable as NotApplicable
+    from docgauge.models.base import Model as Model
+
+# The public names and their homes. They load on first use, which keeps `import docgauge` instant.
+_PUBLIC = {
+    "Choice": "docgauge.models.space",
+    "Corpus": "docgauge.datasets.corpus",
+    "InputError": "docgauge.errors",
+    "Model": "docgauge.models.base",
+    "NotApplicable": "docgauge.errors",
+    "Range": "docgauge.models.space",
+    "Score": "docgauge.benchmark.score",
+    "Task": "docgauge.benchmark.task",
+    "create_model": "docgauge.models.registry",
+    "load_dataset": "docgauge.datasets.load",
+    "load_model": "docgauge.models.saving",
+    "run": "docgauge.api",
+}
+__all__ = sorted(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'docgauge' has no attribute {name!r}")
+    return getattr(import_module(_PUBLIC[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Tasks, jobs, the result store, executors and tuning."""

@@ -1,0 +1,70 @@
+"""The interface of a task, and the trained model as a task sees it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from scipy import sparse
+
+from docgauge.benchmark.score import Score
+from docgauge.datasets.dataset import Dataset, Labels, Split
+from docgauge.errors import InputError, NotApplicable, TrainingDiverged
+from docgauge.models.base import Model
+from docgauge.settings import Configurable
+
+Criterion = Literal["precision", "perplexity"]
+
+
+@dataclass(eq=False)
+class Subject:
+    """A trained model and its data. Embeddings are computed once and shared by the tasks."""
+
+    model: Model
+    data: Dataset
+    targets: Mapping[str, Dataset] = field(default_factory=dict)
+    """The datasets that a task names in `datasets()`, each under its own recipe."""
+    cost: Mapping[str, float] = field(default_factory=dict)
+    """What the fit took."""
+    _embeddings: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def labels(self) -> Labels:
+        if self.data.labels is None:
+            raise NotApplicable(f"{self.data.name} has no labels")
+        return self.data.labels
+
+    def embedding(self, split: Split) -> np.ndarray | sparse.csr_matrix:
+        """(documents, dimensions), finite float32; CSR where the model's is sparse."""
+        if split not in self._embeddings:
+            corpus = getattr(self.data, split)
+            raw: Any = self.model.embed(corpus)
+            vectors = (
+                sparse.csr_matrix(raw, dtype=np.float32)
+                if sparse.issparse(raw)
+                else np.asarray(raw, np.float32)
+            )
+            if vectors.ndim != 2 or vectors.shape[0] != len(corpus):
+                raise InputError(
+                    f"{self.model.name} embedded {len(corpus)} documents in shape {vectors.shape}."
+                )
+            if not np.isfinite(vectors.data if sparse.issparse(vectors) else vectors).all():
+                raise TrainingDiverged(f"{self.model.name} gave an embedding that is not finite.")
+            self._embeddings[split] = vectors
+        return self._embeddings[split]
+
+
+class Task(Configurable):
+    """A way to score any model. Settings are typed fields; `score` raises NotApplicable for "n/a"."""
+
+    version: ClassVar[int] = 1
+    """Raised whenever a built-in task's results change, so that stored ones are not reused."""
+    selection: ClassVar[Criterion] = "precision"
+    """The dev criterion by which the scored weights and hyper-parameters are chosen."""
+
+    def datasets(self) -> tuple[str, ...]:
+        """Further datasets that this task reads, by name."""
+        return ()
+
+    def score(self, subject: Subject) -> list[Score]:
+        raise NotImplementedError

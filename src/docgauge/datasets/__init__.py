@@ -1,0 +1,1 @@
+"""From bytes to a Dataset: sources, readers, the recipe and splits."""

@@ -1,0 +1,88 @@
+"""What a model sees of the data: words, and never a label."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from docgauge.datasets.packed import Packed, mix
+from docgauge.datasets.recipe import Recipe
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Corpus:
+    """Documents over one vocabulary. A document with no known word keeps its row."""
+
+    vocabulary: tuple[str, ...]
+    tokens: Packed
+    """Word ids in order. They always agree with `counts`, so log counts thin them."""
+    sequences: Packed
+    """Word ids before that thinning, for whatever looks through a window."""
+    unknown: NDArray[np.int64]
+    """How many tokens of each document the vocabulary lacks."""
+    recipe: Recipe
+    ordered: bool = True
+    """False where the source holds only counts, so that the order of the ids means nothing."""
+    texts: Sequence[str] | None = None
+
+    @classmethod
+    def from_ids(cls, documents: Iterable[Sequence[int]], vocabulary: Sequence[str]) -> Self:
+        """Documents that are word ids already, taken as they are."""
+        tokens = Packed.from_documents(documents)
+        texts = [" ".join(vocabulary[word] for word in document) for document in tokens]
+        recipe = Recipe(vocabulary_size=None, counts="raw")
+        return cls(tuple(vocabulary), tokens, tokens, np.zeros(len(tokens), np.int64), recipe, texts=texts)
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def __repr__(self) -> str:
+        return f"<Corpus of {len(self):,} documents over {len(self.vocabulary):,} words>"
+
+    @cached_property
+    def counts(self) -> sparse.csr_matrix:
+        """(documents, vocabulary) float32."""
+        return self.tokens.count(len(self.vocabulary))
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        return self.tokens.lengths
+
+    def take(self, rows: ArrayLike) -> Self:
+        """The documents at these row numbers, or where this mask is true."""
+        index = np.asarray(rows)
+        index = np.flatnonzero(index) if index.dtype == bool else index.astype(np.int64)
+        tokens = self.tokens.take(index)
+        sequences = tokens if self.sequences is self.tokens else self.sequences.take(index)
+        texts = None if self.texts is None else [self.texts[row] for row in index]
+        return replace(self, tokens=tokens, sequences=sequences, unknown=self.unknown[index], texts=texts)
+
+    def shuffled(self, seed: int = 0) -> Self:
+        """Each document's tokens in one random order that depends on its counts and `seed` alone."""
+        counts = self.counts
+        ids = np.repeat(counts.indices, counts.data.astype(np.int64)).astype(np.int32)
+        bag = Packed(ids, self.tokens.offsets)
+        rows = bag.rows
+        positions = (np.arange(len(ids)) - bag.offsets[rows]).astype(np.uint64)
+        order = np.lexsort((mix(bag.digests(seed)[rows] + positions), rows))
+        tokens = Packed(ids[order], bag.offsets)
+        return replace(self, tokens=tokens, sequences=tokens, ordered=False)
+
+
+class Stream(Protocol):
+    """Training documents that are read a few at a time and never held whole."""
+
+    @property
+    def vocabulary(self) -> tuple[str, ...]: ...
+
+    @property
+    def recipe(self) -> Recipe: ...
+
+    def __len__(self) -> int: ...
+
+    def batches(self, size: int) -> Iterator[Corpus]:
+        """One pass, in the order of the source."""

@@ -1,0 +1,29 @@
+"""The errors and warnings that docgauge addresses to its user."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad input or usage. The command line prints the message alone and exits with status 2."""
+
+
+class NotApplicable(Exception):
+    """A task needs something that this model or dataset lacks. Tables show "n/a" and the message."""
+
+
+class TrainingDiverged(ArithmeticError):
+    """A loss, a weight or an output is no longer finite."""
+
+
+class DocgaugeWarning(UserWarning):
+    """Something that may change how a score should be read."""
+
+
+def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
+    """The error for a name that is not among `valid`, with the nearest ones."""
+    names = sorted(valid)
+    near = difflib.get_close_matches(name.lower(), names, n=3)
+    hint = f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
+    choices = f" Choose from: {', '.join(names)}." if names else " There are none to choose from."
+    return InputError(f"Unknown {kind} {name!r}.{hint}{choices}")

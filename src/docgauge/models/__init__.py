@@ -1,0 +1,1 @@
+"""The Model interface, its registry, and one module or folder for each built-in model."""

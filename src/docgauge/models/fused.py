@@ -1,0 +1,53 @@
+"""What the fused CPU ops share: compilation, threads, and functions that vectorise."""
+
+import functools
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+
+T = TypeVar("T")
+
+# Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning, so divergence shows.
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+
+
+def jit(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function that releases the GIL. Numba caches it beside its file, else in the user's cache."""
+    compile_ = functools.partial(numba.njit, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
+    try:
+        return compile_(cache=True)(function)
+    except RuntimeError:  # No folder at all is writable.
+        return compile_()(function)
+
+
+@functools.cache
+def _pool(workers: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(workers, thread_name_prefix="docgauge")
+
+
+def in_parallel(work: Callable[[int], T], parts: int) -> list[T]:
+    """`[work(0), ..., work(parts - 1)]`, a thread each. The parts must write to separate memory."""
+    others = [_pool(parts - 1).submit(work, part) for part in range(1, parts)]
+    return [work(0), *(other.result() for other in others)]
+
+
+@jit
+def tanh(x: np.float32) -> np.float32:
+    """Within 1e-6 of tanh, and unlike the library's it vectorises."""
+    # Lambert's continued fraction converges slowly, so evaluate it at x/2 and double the angle.
+    f = np.float32
+    y = f(9) if x > f(9) else f(-9) if x < f(-9) else x
+    y *= f(0.5)
+    s = y * y
+    p = y * (f(654729075) + s * (f(91891800) + s * (f(2837835) + s * (f(25740) + s * f(55)))))
+    q = f(654729075) + s * (f(310134825) + s * (f(18918900) + s * (f(315315) + s * (f(1485) + s))))
+    return f(2) * p * q / (p * p + q * q)
+
+
+@jit
+def sigmoid(x: np.float32) -> np.float32:
+    half = np.float32(0.5)
+    return half + half * tanh(half * x)

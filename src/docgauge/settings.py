@@ -1,0 +1,72 @@
+"""Typed, validated fields with defaults: the hyper-parameters of a model, the settings of a task."""
+
+import copy
+import functools
+import typing
+from typing import Annotated, Any, ClassVar, dataclass_transform
+
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+
+from docgauge.errors import InputError, unknown
+
+Count = Annotated[int, Field(ge=1)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+
+_REQUIRED = object()
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+class Configurable:
+    """Every annotated attribute is a keyword argument, unless it starts or ends with `_` or is a ClassVar."""
+
+    name: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        if "name" not in vars(cls):
+            cls.name = cls.__name__.lower()
+
+    def __init__(self, **values: Any) -> None:
+        fields = _fields(type(self))
+        for key in sorted(values.keys() - fields.keys()):
+            raise unknown(f"{self.name} parameter", key, fields)
+        for key, adapter in fields.items():
+            value = values.get(key, copy.copy(getattr(type(self), key, _REQUIRED)))
+            if value is _REQUIRED:
+                raise InputError(f"{self.name} needs the parameter {key!r}.")
+            try:
+                setattr(self, key, adapter.validate_python(value))
+            except ValidationError as error:
+                reason = error.errors()[0]["msg"].removeprefix("Value error, ")
+                raise InputError(f"{self.name}.{key} cannot be {value!r}. {reason}.") from None
+        self._validate()
+
+    def _validate(self) -> None:
+        """Raise InputError for fields that are valid alone but not together."""
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """Every field as JSON data. Passing it to the constructor gives an equal, unfitted object."""
+        fields = _fields(type(self))
+        return {key: adapter.dump_python(getattr(self, key), mode="json") for key, adapter in fields.items()}
+
+    def __repr__(self) -> str:
+        values = ", ".join(f"{key}={getattr(self, key)!r}" for key in _fields(type(self)))
+        return f"{type(self).__name__}({values})"
+
+
+@functools.cache
+def _fields(cls: type) -> dict[str, TypeAdapter[Any]]:
+    # A name that any base class declares as a ClassVar stays metadata, however a subclass annotates it.
+    metadata = {
+        key
+        for base in cls.__mro__
+        for key, hint in typing.get_type_hints(base).items()
+        if hint is ClassVar or typing.get_origin(hint) is ClassVar
+    }
+    return {
+        key: TypeAdapter(Annotated[hint, ...], config=ConfigDict(arbitrary_types_allowed=True))
+        for key, hint in typing.get_type_hints(cls, include_extras=True).items()
+        if key not in metadata and not key.startswith("_") and not key.endswith("_")
+    }
