@@ -31,9 +31,7 @@ def themed_rows(count, seed):
     rows = []
     for row in range(count):
         label = list(THEMES)[row % len(THEMES)]
-        words = [
-            rng.choice(THEMES[label] if rng.random() < 0.75 else COMMON) for _ in range(rng.integers(6, 20))
-        ]
+        words = [rng.choice(THEMES[label] if rng.random() < 0.75 else COMMON) for _ in range(rng.integers(6, 20))]
         rows.append((label, " ".join(words)))
     return rows
 

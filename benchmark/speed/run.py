@@ -17,9 +17,7 @@ def main() -> None:
     if strangers := set(options.names) - set(known):
         parser.error(f"no benchmark named {', '.join(sorted(strangers))}")
 
-    print(
-        f"{platform.machine()}, {threads()} threads; median (lowest to highest) of {options.repeats} runs\n"
-    )
+    print(f"{platform.machine()}, {threads()} threads; median (lowest to highest) of {options.repeats} runs\n")
     print("| Work | Against | Ratio | Compilation | Note |\n|---|---|---|---|---|")
     for name in options.names or known:
         for line in import_module(f"bench_{name}").measure(options.repeats):

@@ -8,12 +8,8 @@ from typing import Any
 from tqdm import tqdm
 
 
-def progress(
-    items: Iterable[Any] | None, description: str, total: int | None = None, unit: str = "it"
-) -> tqdm:
+def progress(items: Iterable[Any] | None, description: str, total: int | None = None, unit: str = "it") -> tqdm:
     """A transient bar. `DOCGAUGE_PROGRESS=0` hides it, as parallel workers do."""
     watched = sys.stderr.isatty() or "ipykernel" in sys.modules
     hidden = not watched or os.environ.get("DOCGAUGE_PROGRESS") == "0"
-    return tqdm(
-        items, desc=description, total=total, unit=unit, unit_scale=unit == "B", leave=False, disable=hidden
-    )
+    return tqdm(items, desc=description, total=total, unit=unit, unit_scale=unit == "B", leave=False, disable=hidden)

@@ -39,15 +39,9 @@ class Subject:
         if split not in self._embeddings:
             corpus = getattr(self.data, split)
             raw: Any = self.model.embed(corpus)
-            vectors = (
-                sparse.csr_matrix(raw, dtype=np.float32)
-                if sparse.issparse(raw)
-                else np.asarray(raw, np.float32)
-            )
+            vectors = sparse.csr_matrix(raw, dtype=np.float32) if sparse.issparse(raw) else np.asarray(raw, np.float32)
             if vectors.ndim != 2 or vectors.shape[0] != len(corpus):
-                raise InputError(
-                    f"{self.model.name} embedded {len(corpus)} documents in shape {vectors.shape}."
-                )
+                raise InputError(f"{self.model.name} embedded {len(corpus)} documents in shape {vectors.shape}.")
             if not np.isfinite(vectors.data if sparse.issparse(vectors) else vectors).all():
                 raise TrainingDiverged(f"{self.model.name} gave an embedding that is not finite.")
             self._embeddings[split] = vectors

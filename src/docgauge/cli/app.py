@@ -17,17 +17,13 @@ def _print_version(wanted: bool) -> None:
 
 
 def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
     """Train document models, score them all by the same rules, and publish the comparison."""
 
 
 def build_app() -> typer.Typer:
-    app = typer.Typer(
-        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, callback=_root
-    )
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, callback=_root)
     for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
         for name, command in getattr(import_module(f"{__package__}.{module.name}"), "COMMANDS", {}).items():
             app.command(name)(command)

@@ -52,10 +52,7 @@ def restore(value: Any, into: Any = None) -> Any:
         with on_device():
             return tf.Variable(value.value)
     if isinstance(value, dict):
-        return {
-            key: restore(item, into.get(key) if isinstance(into, dict) else None)
-            for key, item in value.items()
-        }
+        return {key: restore(item, into.get(key) if isinstance(into, dict) else None) for key, item in value.items()}
     if isinstance(value, list | tuple):
         targets = into if isinstance(into, list | tuple) and len(into) == len(value) else [None] * len(value)
         return type(value)(map(restore, value, targets))

@@ -78,9 +78,7 @@ class IterativeModel(Model):
         if isinstance(train, Corpus):
             train = train if train.lengths.all() else train.take(train.lengths > 0)
         elif not self.can("partial_fit"):
-            raise InputError(
-                f"{self.name} needs the whole corpus and cannot train on a stream. dbn-online can."
-            )
+            raise InputError(f"{self.name} needs the whole corpus and cannot train on a stream. dbn-online can.")
         if not len(train):
             raise InputError(f"{self.name} has nothing to train on: no training document has a known word.")
         training = self._begin(train, np.random.default_rng([self.seed, 0]))
