@@ -62,3 +62,7 @@ class Task(Configurable):
 
     def score(self, subject: Subject) -> list[Score]:
         raise NotImplementedError
+
+    def reference(self, data: Dataset) -> dict[str, list[Score]]:
+        """Supervised methods to show beside the models, by name. Called once for each dataset."""
+        return {}

@@ -105,6 +105,10 @@ class Model(Configurable):
         """The kind of device and the kernel that this model would run on now."""
         return Placement()
 
+    def inputs_digest(self) -> str:
+        """A hash of the outside files that the parameters name, so that changing one recomputes the scores."""
+        return ""
+
     @property
     def vocabulary(self) -> tuple[str, ...]:
         return self._fitted_inputs()[0]
