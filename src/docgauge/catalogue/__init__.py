@@ -1,0 +1,190 @@
+"""Finds models and tasks by name: built in, in the study's folder, or in an installed package.
+
+Finding reads source and imports nothing. Only the class that is asked for is loaded.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from importlib import import_module, metadata
+from pathlib import Path
+from typing import Any
+
+import docgauge
+from docgauge.catalogue import source
+from docgauge.catalogue.loading import Bundle, PluginError, importing, quieten_tensorflow, reason
+from docgauge.errors import InputError, unknown
+
+_ENGINE = Path(__file__).parents[1]
+_study: ContextVar[Path] = ContextVar("study", default=Path())
+
+
+@contextmanager
+def use_study(folder: Path) -> Iterator[None]:
+    """Look for plugins in the study at `folder`, and not in the working directory."""
+    token = _study.set(folder)
+    try:
+        yield
+    finally:
+        _study.reset(token)
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    description: str
+    origin: str
+    """`built-in`, `adapter`, the path of a plugin's file, or `package NAME`."""
+    file: Path | None
+    identifier: str = ""
+    """The class in that file. Empty where the file has none, or cannot be read."""
+    module: str = ""
+    """What to import, unless `file` is a plugin that is loaded by its path."""
+    problem: str = ""
+    """Why it cannot be used."""
+
+    @property
+    def place(self) -> str:
+        return f"{self.origin}:{self.identifier}" if self.identifier and not self.module else self.origin
+
+    def load(self) -> Any:
+        if self.problem:
+            raise PluginError(self.origin, self.problem)
+        if self.origin in ("built-in", "adapter"):
+            return getattr(import_module(self.module), self.identifier)
+        with importing(self.origin, self.file):
+            if self.module:
+                if self.file and self.file.suffix == ".py":
+                    quieten_tensorflow(self.file)
+                return metadata.EntryPoint(self.name, f"{self.module}:{self.identifier}", "").load()
+            assert self.file
+            module = Bundle.of(self.file).load()
+        if self.identifier and not hasattr(module, self.identifier):
+            raise unknown(
+                f"class in {self.origin}", self.identifier, [c.identifier for c in source.read(self.file).classes]
+            )
+        return getattr(module, self.identifier, None)
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    kind: str
+    folder: str
+    """Where the files lie, both in this package and in a study."""
+    bases: tuple[str, ...]
+    """The public classes that a plugin may extend. All extend the first."""
+
+    def listings(self) -> list[Listing]:
+        """Everything that was found, with the plugin files in which nothing was."""
+        return [*self._built_in(), *self._in_study(), *self._installed()]
+
+    def find(self, spec: str) -> Listing:
+        """What a name, `file.py:Class`, or a `file.py` with one such class stands for."""
+        path, _, identifier = spec.rpartition(":") if ".py:" in spec else (spec, "", "")
+        if path.endswith(".py"):
+            return self._in_named_file(path, identifier)
+        listings = self.listings()
+        named = [listing for listing in listings if listing.name == spec]
+        usable = [listing for listing in named if listing.identifier or listing.module]
+        if len(usable) > 1:
+            raise InputError(self.clash(usable))
+        if usable:
+            return usable[0]
+        if named:
+            return self._in_named_file(named[0].origin, "")
+        error = unknown(self.kind, spec, {listing.name for listing in listings if listing.identifier})
+        unread = [f" {listing.origin} was not searched: {listing.problem}" for listing in listings if listing.problem]
+        raise InputError(f"{error}{''.join(unread)}")
+
+    def load(self, spec: str | type) -> Any:
+        """The class that `spec` stands for, imported."""
+        listing = self.find(spec) if isinstance(spec, str) else None
+        cls = listing.load() if listing else spec
+        if not (isinstance(cls, type) and issubclass(cls, getattr(docgauge, self.bases[0]))):
+            what = listing.place if listing else repr(spec)
+            raise InputError(f"{what} is not a {self.kind}: it must be a subclass of docgauge.{self.bases[0]}.")
+        if listing and listing.origin.startswith("package "):
+            cls.name = listing.name
+        return cls
+
+    def clash(self, listings: list[Listing]) -> str:
+        places = " and ".join(listing.place for listing in listings)
+        return f'The {self.kind} name {listings[0].name!r} is taken by both {places}. Give one another `name = "..."`.'
+
+    def _built_in(self) -> Iterator[Listing]:
+        for file in sorted((_ENGINE / self.folder).rglob("*.py")):
+            if b'    name = "' not in file.read_bytes():  # Parsing every file would slow each look-up.
+                continue
+            module = ".".join(file.relative_to(_ENGINE.parent).with_suffix("").parts).removesuffix(".__init__")
+            origin = "adapter" if file.parent.name == "adapters" else "built-in"
+            for each in source.read(file).classes:
+                if each.name:
+                    yield Listing(each.name, each.description, origin, file, each.identifier, module)
+
+    def _in_study(self) -> Iterator[Listing]:
+        for file in sorted((_study.get() / self.folder).glob("*.py")):
+            engine = file.resolve().is_relative_to(_ENGINE)
+            if not engine and not file.name.startswith(("_", ".", "test_", "conftest")):
+                yield from self._in_file(file)
+
+    def _in_file(self, file: Path) -> list[Listing]:
+        bare = Listing(file.stem, "", str(file), file)
+        try:
+            declared = self._plugins(file)
+        except (SyntaxError, OSError) as error:
+            return [replace(bare, problem=reason(error, None))]
+        return [
+            replace(
+                bare,
+                name=each.name or each.identifier.lower(),
+                description=each.description,
+                identifier=each.identifier,
+            )
+            for each in declared
+            if not each.identifier.startswith("_")
+        ] or [bare]
+
+    def _plugins(self, file: Path) -> list[source.Declared]:
+        """The classes of `file` that descend from one of ours, or that name themselves and may."""
+        own = source.read(file).classes
+        nearby = list(own)
+        for path in source.neighbours(file.resolve())[1:]:
+            with suppress(SyntaxError):
+                nearby += source.read(path).classes
+        public = {f"docgauge.{base}" for base in self.bases}
+        inner = f"docgauge.{self.folder.partition('/')[0]}."
+        ours: set[str] = set()
+
+        def descends(base: str) -> bool:
+            return base in public or base.startswith(inner) or base.rpartition(".")[2] in ours
+
+        while new := {each.identifier for each in nearby if any(map(descends, each.bases))} - ours:
+            ours |= new
+        return [each for each in own if each.identifier in ours or (each.name and any("." in b for b in each.bases))]
+
+    def _in_named_file(self, path: str, identifier: str) -> Listing:
+        file = Path(os.path.expanduser(path))
+        if not file.is_file() and not (file := _study.get() / file).is_file():
+            raise InputError(f"There is no file {path} to take a {self.kind} from.")
+        if identifier:
+            return Listing(identifier.lower(), "", path, file, identifier)
+        first, *others = self._in_file(file)
+        if others:
+            choices = " or ".join(listing.place for listing in (first, *others))
+            raise InputError(f"{path} has several {self.kind}s. Name one: {choices}.")
+        if not first.identifier and not first.problem:
+            raise InputError(f"{path} has no {self.kind}: none of its classes extends docgauge.{self.bases[0]}.")
+        return first
+
+    def _installed(self) -> Iterator[Listing]:
+        for point in sorted(metadata.entry_points(group=f"docgauge.{self.kind}s"), key=lambda point: point.name):
+            module, _, identifier = (part.strip() for part in point.value.partition("[")[0].partition(":"))
+            file = source.locate(module)
+            described = {}
+            if file and file.suffix == ".py":
+                with suppress(SyntaxError):
+                    described = {each.identifier: each.description for each in source.read(file).classes}
+            origin = f"package {point.dist.name if point.dist else module}"
+            yield Listing(point.name, described.get(identifier, ""), origin, file, identifier, module)
