@@ -1,0 +1,148 @@
+"""Random results in the shape of a real study, to time and test the reports without training anything."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from sklearn.metrics import f1_score, normalized_mutual_info_score
+from sklearn.metrics.cluster import contingency_matrix
+
+from docgauge.benchmark.entries import DatasetInfo, Entry, FitInfo, Tuning
+from docgauge.benchmark.score import Score
+
+FRACTIONS = (0.0001, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
+KINDS = {"docnade": "exact", "idocnade": "bound", "rsm": "estimate", "lda": "bound", "prodlda": "bound"}
+WORDS = "wheat barley harvest orbit rocket launch moon goal team coach match league report today week".split()
+
+
+def invent(
+    models: Sequence[str], datasets: Mapping[str, tuple[int, int]], seeds: int, words: Sequence[str] = WORDS
+) -> list[Entry]:
+    """Every task for each model, the first being the best. `datasets` gives test documents and labels."""
+    entries = []
+    for name, (documents, labels) in datasets.items():
+        info = _dataset(name, documents, labels)
+        for place, model in enumerate(models):
+            skill = 0.8 - 0.5 * place / len(models) + _rng(name, model).normal(0, 0.03)
+            for seed in range(seeds):
+                fit = _fit(name, model, seed, skill, words)
+                scores = _scores(name, fit, skill, documents, labels)
+                tuning = _tuning(fit) if model in KINDS else None
+                for task, found in scores.items():
+                    status, reason = ("done", "") if found else ("n/a", f"{model} has no likelihood")
+                    entries.append(Entry(info, model, seed, task, status, reason, found, {}, "precision", fit, tuning))
+    return entries
+
+
+def _rng(*names: object) -> np.random.Generator:
+    return np.random.default_rng(zlib.crc32(repr(names).encode()))
+
+
+def _dataset(name: str, documents: int, labels: int) -> DatasetInfo:
+    sizes = {"train": 2 * documents, "dev": documents // 5, "test": documents}
+    summary = {
+        "title": f"The {name} corpus",
+        "citation": f"@misc{{corpus{documents}, title={{Invented documents}}, author={{{{docgauge}}}}, year=2000}}",
+        "recipe": {"vocabulary_size": 2000, "stop_words": "english", "counts": "log"},
+        "vocabulary_size": 2000,
+        "labels": {str(label): {} for label in range(labels)},
+        "splits": {split: {"documents": n, "mean_length": 50.0, "empty": 0} for split, n in sizes.items()},
+    }
+    return DatasetInfo(name, f"{zlib.crc32(name.encode()):08x}" * 2, summary)
+
+
+def _fit(dataset: str, model: str, seed: int, skill: float, words: Sequence[str]) -> FitInfo:
+    deterministic = model in ("tfidf", "lsa")
+    seed *= not deterministic
+    rng, seconds = _rng(dataset, model, seed), float(10 ** _rng(model).uniform(-1, 2.5))
+    curve = [
+        {"epoch": e, "seconds": seconds * e / 20, "loss": 6 + 1 / e, "dev_precision": skill * (1 - 0.7**e)}
+        | ({"dev_perplexity": 900 - 400 * skill * (1 - 0.8**e)} if model in KINDS else {})
+        for e in range(1, 21 * (not deterministic))
+    ]
+    label = rng.integers(8, size=500)
+    exhibits = {
+        "topics": rng.choice(words, (50, 10)).tolist(),
+        "neighbors": {word: [[other, 0.7] for other in words[:5]] for word in words[:8]},
+        "map": {axis: rng.normal(turn(label), 0.3).tolist() for axis, turn in (("x", np.cos), ("y", np.sin))}
+        | {"label": [words[number % len(words)] for number in label]},
+    }
+    if model in KINDS:
+        texts = [_rng(dataset, row).choice(words, 12 + row).tolist() for row in range(50)]
+        exhibits["word_losses"] = [
+            {"row": row, "words": text, "losses": rng.normal(7 - skill, 1, len(text)).tolist()}
+            for row, text in enumerate(texts)
+        ]
+    return FitInfo(
+        repr((dataset, model, seed)),
+        model,
+        {"seed": seed, "hidden": 200, "epochs": 20, "learning_rate": float(_rng(dataset).choice([1e-3, 1e-2]))},
+        {"deterministic": deterministic, "pretrained": model == "minilm", "description": "An invented model."},
+        curve,
+        {"precision": {"epoch": 18, "value": skill}} if curve else {},
+        {"fit_seconds": seconds * rng.uniform(0.9, 1.1), "embed_seconds": rng.uniform(), "peak_memory_mb": 500.0},
+        {"hardware": "An invented CPU", "threads": 2, "device": "cpu", "libraries": {"numpy": np.__version__}},
+        exhibits,
+    )
+
+
+def _tuning(fit: FitInfo) -> Tuning:
+    trials = [{"params": {"learning_rate": rate}, "value": 0.5} for rate in (1e-3, 1e-2)]
+    space = {"learning_rate": {"low": 1e-4, "high": 1e-2, "log": True}}
+    return Tuning("precision", space, trials, {"learning_rate": fit.params["learning_rate"]})
+
+
+def _scores(dataset: str, fit: FitInfo, skill: float, documents: int, labels: int) -> dict[str, tuple[Score, ...]]:
+    shared, rng = _rng(dataset), _rng(fit.key)
+    truth, ease = shared.integers(labels, size=documents), shared.normal(0, 0.15, documents)
+    lengths = shared.integers(5, 100, documents).astype(float)
+    skill += rng.normal(0, 0.002)
+
+    def guess() -> dict[str, np.ndarray]:
+        right = rng.random(documents) < skill + ease
+        return {"truth": truth, "predicted": np.where(right, truth, rng.integers(labels, size=documents))}
+
+    def classified(prefix: str = "") -> tuple[Score, ...]:
+        made = guess()
+        f1 = Score(f"{prefix}macro_f1", f1_score(*made.values(), average="macro"), True, "macro_f1", made)
+        return _mean(f"{prefix}accuracy", 1.0 * (made["predicted"] == truth)), f1
+
+    precision = np.clip(0.8 * skill + ease + rng.normal(0, 0.05, documents), 0, 1)
+    curve = {f: 1 / labels + (precision.mean() - 1 / labels) * (1 - f**0.3) / (1 - 0.02**0.3) for f in FRACTIONS}
+    others = [Score(f"precision@{f:g}", value, variance=0.02 / documents) for f, value in curve.items() if f != 0.02]
+    clusters, loss = guess(), 7 - skill - ease + rng.normal(0, 0.05, documents)
+    purity = contingency_matrix(*clusters.values()).max(axis=0).sum() / documents
+    details = {"kind": KINDS.get(fit.model), "unigram": 1300.0}
+    perplexities = tuple(
+        Score(
+            metric,
+            np.exp(loss @ w / w.sum()),
+            False,
+            "exp_ratio",
+            {"values": loss * w, "weights": w},
+            None,
+            "",
+            details,
+        )
+        for metric, w in (("perplexity", np.ones(documents)), ("token_perplexity", lengths))
+    )
+    return {
+        "retrieval": (_mean("precision@0.02", precision), *others),
+        "knn": classified(),
+        "classification": (*classified(), *classified("word_sum_")),
+        "clustering": (
+            Score("nmi", normalized_mutual_info_score(*clusters.values()), True, "nmi", clusters),
+            Score("purity", purity, True, "purity", clusters),
+        ),
+        "perplexity": perplexities if fit.model in KINDS else (),
+        "coherence": (
+            Score("c_v", skill, details={"floor": 0.26}),
+            Score("npmi", skill / 5, details={"floor": -0.05}),
+            Score("diversity", skill),
+        ),
+        "cost": tuple(Score(metric, value, False) for metric, value in fit.cost.items()),
+    }
+
+
+def _mean(metric: str, values: np.ndarray) -> Score:
+    return Score(metric, float(values.mean()), True, "mean", {"values": values})

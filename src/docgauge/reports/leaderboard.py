@@ -1,0 +1,147 @@
+"""The tables of scores: overall, for each dataset, and for each metric."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from docgauge.reports import notes
+from docgauge.reports.board import Board, MeanRank, deciding, mean_rank
+from docgauge.reports.column import Column
+from docgauge.reports.table import Heading, Item, Table, capitalised, counted, decimals, listed, number, spread
+from docgauge.reports.variants import grouped
+
+GAPS = {"failed": "failed", "n/a": "n/a", "missing": "–", None: ""}
+SIGNS = {"bound": "≤", "estimate": "≈"}
+
+
+def leaderboards(board: Board) -> list[Table]:
+    """One for each dataset, after an overall one if there are several."""
+    tables = [dataset_table(board, name) for name in board.datasets if board.leading_on(name)]
+    return [overall_table(board), *tables] if len(tables) > 1 else tables
+
+
+def dataset_table(board: Board, dataset: str, columns: Sequence[Column] | None = None) -> Table:
+    """The leading metrics on one dataset, or else the given columns."""
+    columns = columns or board.leading_on(dataset)
+    headings = [heading(column, column.measure.heading) for column in columns]
+    ranked = deciding(board.leading_on(dataset))
+    return _score_table(board, f"dataset-{dataset}", dataset, board.models_on(dataset), columns, headings, ranked)
+
+
+def overall_table(board: Board) -> Table:
+    """Mean ranks across datasets, for each task and over the label tasks."""
+    quality = [column for column in board.leading if column.measure.family != "cost"] or board.leading
+    measures = dict(sorted(grouped(quality, lambda column: column.measure).items(), key=lambda item: item[0].order))
+    sets = [deciding(board.leading), *measures.values()]
+    headings = [Heading("Model", numeric=False), Heading("Rank", hint=notes.rank_note(sets[0]))]
+    for measure, columns in measures.items():
+        hint = f"Mean rank in {measure.title} on {listed(column.dataset.name for column in columns)}"
+        headings.append(Heading(measure.heading, task=measure.task, hint=hint))
+    ranks = [_rank_items(board.models, columns) for columns in sets]
+    rows = [[model_item(board, model), *(items[model] for items in ranks)] for model in board.models]
+    title = f"Overall: mean rank on {counted(len({column.dataset.name for column in quality}), 'dataset')}"
+    remarks = [notes.OVERALL, notes.rank_note(sets[0]), *notes.legend(board, board.models, quality, scores=False)]
+    return Table("overall", title, headings, rows, remarks)
+
+
+def metric_tables(board: Board) -> list[Table]:
+    """Each metric across datasets or, with one dataset, each task across its metrics."""
+    if len(board.datasets) == 1:
+        tasks = grouped(board.columns, lambda column: column.measure.task).items()
+        return [
+            _metric_table(board, task, f"{capitalised(task)} on {columns[0].dataset.name}", columns, False)
+            for task, columns in tasks
+        ]
+    leading = {column.measure for column in board.leading}
+    return [
+        _metric_table(board, "-".join(filter(None, (m.task, m.metric, m.target))), capitalised(m.title), columns, True)
+        for m, columns in board.measures.items()
+        if m.fraction is None or m in leading
+    ]
+
+
+def model_item(board: Board, model: str) -> Item:
+    marks = [letter for trait, (letter, _) in notes.TRAITS.items() if board.is_a(model, trait)]
+    return Item(model, mark=",".join(marks))
+
+
+def score_item(column: Column, model: str) -> Item:
+    cell = column.cell(model)
+    if cell.estimate is None:
+        return Item(GAPS[cell.status], muted=cell.status != "failed", hint=cell.reason)
+    places, rank, estimate = decimals(column), column.ranks.get(model), cell.estimate
+    text = number(estimate.mean, places)
+    shares_first = rank == 1 and bool(column.best) and len(column.ranks) > 1 and column.measure.family != "cost"
+    facts = [f"rank {rank}" if rank else "not ranked", counted(estimate.fits, "fit"), cell.kind, *cell.machines]
+    return Item(
+        f"({text})" if cell.kind == "pseudo" else text,
+        estimate.mean,
+        spread(estimate.half_width, places),
+        estimate.half_width,
+        SIGNS.get(cell.kind, ""),
+        "*" if shares_first else "",
+        bold=model in column.best,
+        hint=", ".join(filter(None, facts)),
+    )
+
+
+def heading(column: Column, text: str) -> Heading:
+    direction = column.higher_is_better if any(cell.estimate for cell in column.cells.values()) else None
+    return Heading(text, higher_is_better=direction, task=column.measure.task, hint=capitalised(column.measure.title))
+
+
+def _metric_table(board: Board, name: str, title: str, columns: Sequence[Column], across: bool) -> Table:
+    # A model to which the task never applies would be a row of "n/a". A note names it instead.
+    run = {model for column in columns for model in column.cells}
+    apart = sorted(m for m in run if all(column.cell(m).status in ("n/a", "missing") for column in columns))
+    ranked = columns if across and len(columns) > 1 and columns[0].measure.family != "cost" else []
+    models = board.ordered(run.difference(apart), columns if across else columns[:1])
+    shown = columns if across else sorted(columns, key=lambda column: column.measure.fraction or 0)
+    headings = [heading(column, column.dataset.name if across else column.measure.heading) for column in shown]
+    table = _score_table(board, name, title, models, shown, headings, ranked)
+    return replace(table, notes=[*table.notes, f"It does not apply to {listed(apart)}."]) if apart else table
+
+
+def _score_table(
+    board: Board,
+    name: str,
+    title: str,
+    models: Sequence[str],
+    columns: Sequence[Column],
+    headings: Sequence[Heading],
+    ranked: Sequence[Column],
+) -> Table:
+    ranks = _rank_items(models, ranked)
+    rows = [[model_item(board, model), ranks[model], *(score_item(c, model) for c in columns)] for model in models]
+    rows += _reference_rows(columns)
+    left = [Heading("Model", numeric=False), Heading("Rank", hint=notes.rank_note(ranked) if ranked else "")]
+    remarks = [notes.SCORES, *([left[1].hint] if ranked else []), *notes.legend(board, models, columns)]
+    table = Table(name, title, [*left, *headings], rows, remarks)
+    return table if ranked else table.part(range(2, len(table.headings)))
+
+
+def _reference_rows(columns: Sequence[Column]) -> list[list[Item]]:
+    """The figures that give perplexity and coherence their scale."""
+    rows = []
+    for label, key in (("unigram", "unigram"), ("random words", "floor")):
+        # Where unigram was run, it has a row of its own.
+        values = [None if column.cell(label).estimate else column.detail(key) for column in columns]
+        if any(value is not None for value in values):
+            items = [
+                Item("") if value is None else Item(number(value, decimals(column)), value, muted=True)
+                for column, value in zip(columns, values, strict=True)
+            ]
+            rows.append([Item(label, muted=True), Item(""), *items])
+    return rows
+
+
+def _rank_items(models: Sequence[str], columns: Sequence[Column]) -> dict[str, Item]:
+    ranks = {model: mean_rank(model, columns) for model in models}
+    values = {rank.value for rank in ranks.values() if rank.status == "done"}
+
+    def item(rank: MeanRank) -> Item:
+        if rank.status != "done":
+            return Item(GAPS[rank.status], muted=rank.status != "failed")
+        text = number(rank.value, 2 if len(columns) > 1 else 0)
+        return Item(text, rank.value, bold=len(values) > 1 and rank.value == min(values))
+
+    return {model: item(rank) for model, rank in ranks.items()}

@@ -1,0 +1,105 @@
+"""What a reader must know to read the tables rightly."""
+
+from collections.abc import Sequence
+
+from docgauge.reports.board import Board
+from docgauge.reports.column import Column
+from docgauge.reports.table import counted, listed, sentence
+from docgauge.reports.variants import grouped
+
+SCORES = (
+    "Mean over seeds ± the half-width of its 95% interval. Bold: the best mean. "
+    "*: no model is significantly better (paired tests, Holm-corrected in each column)."
+)
+OVERALL = "A model's rank on a dataset is one plus the number of models that are significantly better; lower is better."
+TRAITS = {
+    "pretrained": ("p", "pretrained on outside data"),
+    "supervised": ("s", "a supervised reference, trained on the labels and not ranked"),
+}
+_KINDS = {
+    "bound": "≤: from a lower bound on the likelihood, so the true perplexity is at most this.",
+    "estimate": "≈: from an estimate of the likelihood, which may flatter the model.",
+    "pseudo": "In parentheses: from a pseudo-likelihood, which is not comparable with the rest and not ranked.",
+}
+_GAPS = {"failed": "failed: a job failed", "n/a": "n/a: does not apply", "missing": "–: not run"}
+
+
+def rank_note(columns: Sequence[Column]) -> str:
+    titles = listed(column.measure.title for column in sorted(columns, key=lambda column: column.measure.order))
+    return f"Rank: the {'mean ' * (len(columns) > 1)}rank in {titles}; a model with a gap has none."
+
+
+def legend(board: Board, models: Sequence[str], columns: Sequence[Column], scores: bool = True) -> list[str]:
+    """Notes on the marks that occur among these models and columns."""
+    cells = [(model, column, column.cell(model)) for column in columns for model in models]
+    notes = [
+        f"({letter}): {meaning}."
+        for trait, (letter, meaning) in TRAITS.items()
+        if any(board.is_a(model, trait) for model in models)
+    ]
+    notes += [f"{note}." for gap, note in _GAPS.items() if any(cell.status == gap for *_, cell in cells)]
+    if lone := [m for m, _, cell in cells if cell.estimate and cell.seeds == 1 and not _is_fixed(board, m)]:
+        notes.append(_one_seed(board, lone))
+    if not scores:
+        return notes
+    notes += [note for kind, note in _KINDS.items() if any(cell.kind == kind for *_, cell in cells)]
+    if any(column.detail("floor") is not None for column in columns):
+        notes.append("random words: the coherence of random word lists, which is the floor.")
+    if any(_lacks_unigram(column) for column in columns):
+        notes.append("Perplexity depends on the recipe: run the unigram model to give it a scale.")
+    if mixed := [column.dataset.name for column in columns if not column.comparable]:
+        notes.append(f"Costs on {listed(mixed)} come from different hardware or threads, and are not comparable.")
+    elif len(machines := {machine for *_, cell in cells for machine in cell.machines}) == 1:
+        notes.append(f"Costs were measured on {machines.pop()}.")
+    return notes
+
+
+def cautions(board: Board) -> list[str]:
+    """Data warnings, failed jobs and thin evidence, for the head of a report."""
+    warnings = [(name, text) for name, info in board.datasets.items() for text in info.summary.get("warnings", ())]
+    notes = [sentence(text if text.startswith(name) else f"{name}: {text}") for name, text in warnings]
+
+    failures = [entry for entry in board.entries if entry.status == "failed"]
+    for (dataset, model, reason), group in grouped(failures, lambda e: (e.dataset.name, e.model, e.reason)).items():
+        seeds = sorted({entry.seed for entry in group})
+        where = f"{listed(entry.task for entry in group)}; seed{'s' * (len(seeds) > 1)} {listed(map(str, seeds))}"
+        notes.append(sentence(f"{model} failed on {dataset} ({where}): {reason}"))
+
+    seeds_of = [
+        (cell.seeds, model)
+        for column in board.leading
+        for model, cell in column.cells.items()
+        if cell.estimate and not _is_fixed(board, model)
+    ]
+    most = max((count for count, _ in seeds_of), default=0)
+    for count, group_of_models in sorted(grouped(seeds_of, lambda pair: pair[0]).items()):
+        models = [model for _, model in group_of_models]
+        if count == 1:
+            notes.append(_one_seed(board, models))
+        elif count < most:
+            notes.append(f"Some scores of {listed(sorted(models))} rest on {counted(count, 'seed')}, not {most}.")
+    return notes
+
+
+def inapplicable(board: Board) -> list[str]:
+    """Why each "n/a" is one."""
+    skipped = grouped((entry for entry in board.entries if entry.status == "n/a"), lambda entry: entry.reason)
+    return [sentence(f"{reason} ({listed(e.task for e in group)})") for reason, group in sorted(skipped.items())]
+
+
+def _one_seed(board: Board, models: Sequence[str]) -> str:
+    everyone = all(model in models or _is_fixed(board, model) for model in board.by_model)
+    whose = "" if everyone else f" for {listed(sorted(models), 6)}"
+    return (
+        f"One seed{whose}: intervals and tests cover the choice of test documents alone. They leave out the "
+        "variation between seeds, so they are too narrow."
+    )
+
+
+def _is_fixed(board: Board, model: str) -> bool:
+    return board.is_a(model, "deterministic") or board.is_a(model, "supervised")
+
+
+def _lacks_unigram(column: Column) -> bool:
+    is_likelihood = any(cell.kind for cell in column.cells.values())
+    return is_likelihood and column.detail("unigram") is None and not column.cell("unigram").estimate

@@ -1,0 +1,96 @@
+"""Gives different things different names, so that no mean and no column mixes them.
+
+A results folder can hold two corpora, two settings of a task or two settings of a model under one name: after a
+partial rerun with changed inputs, or when folders are merged.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from docgauge.benchmark.entries import Entry
+
+Item = TypeVar("Item")
+Key = TypeVar("Key")
+
+
+def separate(entries: Sequence[Entry]) -> list[Entry]:
+    return _separate_models(_separate_tasks(_separate_datasets(entries)))
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+def show(value: Any) -> str:
+    """A parameter's value as it would be typed."""
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+
+
+def assignments(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key}={show(value)}" for key, value in values.items())
+
+
+def differing(settings: Sequence[Mapping[str, Any]]) -> list[str]:
+    """The keys that do not have the same value in all."""
+    keys = sorted({key for each in settings for key in each})
+    return [key for key in keys if any(each.get(key) != settings[0].get(key) for each in settings)]
+
+
+def model_settings(entry: Entry) -> dict[str, Any]:
+    """All that makes one fit another model than the next. The seed does not."""
+    if entry.fit is None:
+        return {}
+    params = {key: value for key, value in entry.fit.params.items() if key != "seed"}
+    return {**params, "model": entry.fit.model, "code": entry.fit.about.get("code_version")}
+
+
+def _separate_datasets(entries: Sequence[Entry]) -> list[Entry]:
+    renamed = {}
+    for name, group in grouped(entries, lambda entry: entry.dataset.name).items():
+        infos = list({entry.dataset.fingerprint: entry.dataset for entry in group}.values())
+        recipes = [info.summary.get("recipe", {}) for info in infos]
+        tags = [assignments({key: recipe.get(key) for key in differing(recipes)}) for recipe in recipes]
+        if len(set(tags)) < len(tags) or max(map(len, tags)) > 40:
+            tags = [info.fingerprint[:8] for info in infos]
+        for info, tag in zip(infos, tags, strict=True):
+            renamed[name, info.fingerprint] = replace(info, name=f"{name} ({tag})") if len(infos) > 1 else info
+    return [replace(entry, dataset=renamed[entry.dataset.name, entry.dataset.fingerprint]) for entry in entries]
+
+
+def _separate_tasks(entries: Sequence[Entry]) -> list[Entry]:
+    keys: dict[str, set[str]] = defaultdict(set)
+    for (task, _), group in grouped(entries, lambda entry: (entry.task, entry.dataset.name)).items():
+        keys[task].update(differing([entry.settings for entry in group]))
+    return [
+        replace(entry, task=_tagged(entry.task, entry.settings, keys[entry.task])) if keys[entry.task] else entry
+        for entry in entries
+    ]
+
+
+def _separate_models(entries: Sequence[Entry]) -> list[Entry]:
+    result = []
+    for group in grouped(entries, lambda entry: (entry.dataset.name, entry.model)).values():
+        # Settings may differ between tasks, since tuning chooses them for each criterion, but not between seeds.
+        fitted = [entry for entry in group if entry.fit]
+        tasks = grouped(fitted, lambda entry: entry.task).values()
+        keys = {key for task in tasks for key in differing([model_settings(entry) for entry in task])}
+        if not keys:
+            result += group
+            continue
+        names = {entry: _tagged(entry.model, model_settings(entry), keys) for entry in fitted}
+        for entry in group:
+            # A job that failed before it had a fit could be any variant's, so it is a gap in all of them.
+            result += [replace(entry, model=name) for name in ([names[entry]] if entry.fit else {*names.values()})]
+    return result
+
+
+def _tagged(name: str, settings: Mapping[str, Any], keys: Iterable[str]) -> str:
+    return f"{name} ({assignments({key: settings.get(key) for key in sorted(keys)})})"
