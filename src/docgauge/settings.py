@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import inspect
 import typing
 from typing import Annotated, Any, ClassVar, dataclass_transform
 
@@ -58,15 +59,16 @@ class Configurable:
 
 @functools.cache
 def _fields(cls: type) -> dict[str, TypeAdapter[Any]]:
-    # A name that any base class declares as a ClassVar stays metadata, however a subclass annotates it.
-    metadata = {
-        key
-        for base in cls.__mro__
-        for key, hint in typing.get_type_hints(base).items()
-        if hint is ClassVar or typing.get_origin(hint) is ClassVar
-    }
-    return {
-        key: TypeAdapter(Annotated[hint, ...], config=ConfigDict(arbitrary_types_allowed=True))
-        for key, hint in typing.get_type_hints(cls, include_extras=True).items()
-        if key not in metadata and not key.startswith("_") and not key.endswith("_")
-    }
+    hints: dict[str, Any] = {}
+    metadata = set()
+    for base in reversed(cls.__mro__):
+        # Only public names are resolved: the types of the others may be imported for type checkers alone.
+        public = {key: hint for key, hint in inspect.get_annotations(base).items() if "_" not in (key[0], key[-1])}
+        holder = type("Fields", (), {"__annotations__": public, "__module__": base.__module__})
+        for key, hint in typing.get_type_hints(holder, include_extras=True).items():
+            hints[key] = hint
+            # What a base class declares as a ClassVar stays metadata, however a subclass annotates it.
+            if ClassVar in (hint, typing.get_origin(hint)):
+                metadata.add(key)
+    config = ConfigDict(arbitrary_types_allowed=True)
+    return {key: TypeAdapter(Annotated[hint, ...], config=config) for key, hint in hints.items() if key not in metadata}
