@@ -1,0 +1,1 @@
+"""DocNADE and iDocNADE: one network, read in one or two directions."""

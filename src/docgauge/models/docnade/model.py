@@ -1,0 +1,165 @@
+"""DocNADE (Larochelle and Lauly 2012) and iDocNADE (Gupta, Buettner and Schütze 2018)."""
+
+import math
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from docgauge.datasets.corpus import Corpus
+from docgauge.errors import NotApplicable
+from docgauge.models import runtime
+from docgauge.models.backend import Adam, on_device, tf, variable
+from docgauge.models.base import LikelihoodKind
+from docgauge.models.docnade.network import Context, Network, TensorFlowKernel
+from docgauge.models.docnade.tree import Tree
+from docgauge.models.space import Choice, Range
+from docgauge.models.training import IterativeModel, Training
+from docgauge.settings import Count, NonNegative, Positive
+
+if TYPE_CHECKING:
+    from docgauge.models.docnade.fused import FusedKernel
+
+FORWARD = Context(earlier=True, later=False)
+BACKWARD = Context(earlier=False, later=True)
+AROUND = Context(earlier=True, later=True)
+
+
+class DocNADE(IterativeModel):
+    """Neural autoregressive topic model: each word is predicted from those before it."""
+
+    name = "docnade"
+    likelihood_kind = "exact"
+    search_space = {
+        "learning_rate": Range(3e-4, 1e-2, log=True),
+        "activation": Choice("tanh", "sigmoid"),
+        "weight_decay": Choice(0.0, 0.03, 0.1, 0.3),
+    }
+    citation = """@inproceedings{larochelle2012neural,
+  author = {Larochelle, Hugo and Lauly, Stanislas},
+  title = {A Neural Autoregressive Topic Model},
+  booktitle = {Advances in Neural Information Processing Systems 25},
+  year = {2012}
+}"""
+
+    hidden: Count = 200
+    epochs: Count = 40
+    softmax: Literal["tree", "full"] = "tree"
+    activation: Literal["tanh", "sigmoid"] = "tanh"
+    scaling: bool = False
+    order: Literal["shuffled", "text"] = "shuffled"
+    learning_rate: Positive = 1e-3
+    schedule: Literal["constant", "linear"] = "constant"
+    weight_decay: NonNegative = 0.0
+    batch_size: Count = 100
+    kernel: runtime.Kernel = "auto"
+
+    _built: tuple[Any, "TensorFlowKernel | FusedKernel"] | None = None
+
+    @property
+    def _contexts(self) -> tuple[Context, ...]:
+        return (FORWARD,)
+
+    def placement(self) -> runtime.Placement:
+        return runtime.tensorflow_placement(self.kernel, fused=True)
+
+    def embed(self, corpus: Corpus) -> NDArray[np.float32]:
+        """The hidden layer after all words, summed over the directions (equations 4 to 6)."""
+        network = self._kernel().network
+        sums = corpus.counts @ self.W_.numpy()
+        with on_device():
+            h = network.activate(tf.constant(sums[:, None]), tf.constant(corpus.lengths, tf.float32))
+            return tf.reduce_sum(h, axis=1).numpy()
+
+    def log_likelihood(self, corpus: Corpus) -> NDArray[np.float64]:
+        terms = self._kernel().log_probabilities(corpus.tokens)
+        return np.bincount(corpus.tokens.rows, terms, len(corpus)).astype(np.float64)
+
+    def word_log_probabilities(self, corpus: Corpus) -> list[NDArray[np.floating]]:
+        return np.split(self._kernel().log_probabilities(corpus.tokens), corpus.tokens.offsets[1:])[:-1]
+
+    def topic_weights(self) -> NDArray[np.float32]:
+        return self.word_vectors().T
+
+    def word_vectors(self) -> NDArray[np.float32]:
+        self._fitted_inputs()
+        return self.W_.numpy()
+
+    def _begin(self, train: Corpus, rng: np.random.Generator) -> Training:
+        if self.order == "text" and not train.ordered:
+            raise NotApplicable('order="text" needs a corpus that keeps the order of its words')
+        self._initialise(train, rng)
+        kernel = self._kernel()
+        adam = Adam(kernel.network.weights)
+        trainer = kernel.trainer(adam)
+        steps = math.ceil(len(train) / self.batch_size)
+
+        def rate(step: int) -> float:
+            return self.learning_rate * (1 - step / (steps * self.epochs) if self.schedule == "linear" else 1)
+
+        def run_epoch(epoch: int, rng: np.random.Generator) -> float:
+            rows = np.array_split(rng.permutation(len(train)), steps)
+            batches = (train.tokens.take(batch) for batch in rows)
+            if self.order == "shuffled":
+                batches = (batch.shuffled(rng) for batch in batches)
+            rated = ((batch, rate(step)) for step, batch in enumerate(batches, epoch * steps))
+            return trainer.train(rated, self.weight_decay) / len(train.tokens.ids)
+
+        return Training(run_epoch, {"adam": adam.state})
+
+    def _initialise(self, train: Corpus, rng: np.random.Generator) -> None:
+        """Small random weights, under output biases that alone make the unigram model."""
+        size, layers = len(train.vocabulary), len(self._contexts)
+        unigram = (np.bincount(train.tokens.ids, minlength=size) + 1) / (len(train.tokens.ids) + size)
+        self.leaves_ = rng.permutation(size)
+        bias = Tree.from_leaves(self.leaves_).biases(unigram) if self.softmax == "tree" else np.log(unigram)
+        self.W_ = variable(rng.normal(0, INIT[0], (size, self.hidden)))
+        self.U_ = variable(rng.normal(0, INIT[1], (size, self.hidden)))
+        self.b_ = variable(np.tile(bias, (layers, 1)))
+        self.c_ = variable(np.zeros((layers, self.hidden)))
+
+    def _dev_loss(self, dev: Corpus) -> float:
+        if self.order == "shuffled":
+            return super()._dev_loss(dev)
+        return -float(np.mean(self.log_likelihood(dev) / dev.lengths))
+
+    def _kernel(self) -> "TensorFlowKernel | FusedKernel":
+        """Kept between calls so that its steps are traced once, until the variables, tree or device change."""
+        fused = self.placement().kernel == "fused"
+        key = (self.W_.ref(), self.leaves_.tobytes(), runtime.device_name(), fused)
+        if self._built is None or self._built[0] != key:
+            tree = Tree.from_leaves(self.leaves_) if self.softmax == "tree" else None
+            weights = self.W_, self.U_, self.b_, self.c_
+            network = Network(*weights, self._contexts, tree, self.activation == "tanh", self.scaling)
+            if fused:
+                from docgauge.models.docnade.fused import FusedKernel
+
+                self._built = key, FusedKernel(network)
+            else:
+                self._built = key, TensorFlowKernel(network)
+        return self._built[1]
+
+
+INIT = [0.01, 0.01]
+
+
+class IDocNADE(DocNADE):
+    """DocNADE in both directions: each word is predicted from those before it and from those after it."""
+
+    name = "idocnade"
+    citation = r"""@misc{gupta2018document,
+  author = {Gupta, Pankaj and Buettner, Florian and Sch{\"u}tze, Hinrich},
+  title = {Document Informed Neural Autoregressive Topic Models},
+  year = {2018}
+}"""
+
+    pseudo: bool = False
+    """Predict each word from all the others with one hidden layer, as in the paper's supplement."""
+
+    @property
+    def likelihood_kind(self) -> LikelihoodKind:  # type: ignore[override]
+        return "pseudo" if self.pseudo else "bound"
+
+    @property
+    def _contexts(self) -> tuple[Context, ...]:
+        return (AROUND,) if self.pseudo else (FORWARD, BACKWARD)

@@ -1,0 +1,202 @@
+import itertools
+
+import numpy as np
+import pytest
+from scipy.special import expit, log_expit, log_softmax
+
+import docgauge as dg
+from docgauge.errors import TrainingDiverged
+from docgauge.models.backend import Adam
+from docgauge.models.docnade import ops
+from docgauge.models.docnade.model import DocNADE, IDocNADE
+from docgauge.models.docnade.tree import Tree
+
+KERNELS = ["auto", "tensorflow"]
+NAMES = ["W_", "U_", "b_", "c_"]
+VARIANTS = {
+    "docnade-tree": (DocNADE, {"activation": "sigmoid", "scaling": True}),
+    "docnade-full": (DocNADE, {"softmax": "full"}),
+    "idocnade-tree": (IDocNADE, {}),
+    "idocnade-full": (IDocNADE, {"softmax": "full", "activation": "sigmoid", "scaling": True}),
+    "pseudo": (IDocNADE, {"pseudo": True}),
+}
+
+
+def corpus(documents, size):
+    return dg.Corpus.from_ids(documents, [f"w{word}" for word in range(size)])
+
+
+def random_model(variant, kernel, size, spread=0.7):
+    cls, params = VARIANTS[variant]
+    model = cls(hidden=3, epochs=1, **params).fit(corpus([[0]], size))
+    rng = np.random.default_rng(1)
+    for name in NAMES:
+        getattr(model, name).assign(rng.normal(0, spread, getattr(model, name).shape).astype("f"))
+    model.kernel = kernel
+    return model
+
+
+def weights_of(model):
+    return [getattr(model, name).numpy().astype(float) for name in NAMES]
+
+
+def paper(model, document, weights=None):
+    """log p of each word, by a plain loop over the paper's equations."""
+    W, U, b, c = weights or weights_of(model)
+    g = np.tanh if model.activation == "tanh" else expit
+    terms = []
+    for i, word in enumerate(document):
+        earlier, later = document[:i], document[i + 1 :]
+        contexts = [earlier] if model.name == "docnade" else [earlier + later] if model.pseudo else [earlier, later]
+        term = 0
+        for side, context in enumerate(contexts):
+            z = b[side] + U @ g((len(document) if model.scaling else 1) * c[side] + W[context].sum(axis=0))
+            if model.softmax == "full":
+                term += log_softmax(z)[word]
+                continue
+            node = len(W) - 1 + model.leaves_[word]
+            while node:
+                node, right = divmod(node - 1, 2)
+                term += log_expit(z[node] if right else -z[node])
+        terms.append(term / len(contexts))
+    return np.array(terms)
+
+
+def gradients(model, data):
+    kernel = model._kernel()
+    if model.kernel == "tensorflow":
+        trainer = kernel.trainer(Adam(kernel.network.weights))
+        for block in kernel.network.blocks(data.tokens):
+            trainer.accumulate(block)
+        return [total.numpy() for total in trainer.gradients]
+    weights = ops.Weights(*(weight.astype("f") for weight in weights_of(model)))
+    parts = [ops.Weights(*map(np.zeros_like, weights)) for _ in range(3)]
+    kernel.sweep(data.tokens, weights, parts, learn=True)
+    return [sum(each) for each in zip(*parts, strict=True)]
+
+
+@pytest.fixture(scope="module", params=itertools.product(VARIANTS, KERNELS), ids="-".join)
+def model(request):
+    return random_model(*request.param, size=5)
+
+
+def test_all_sequences_sum_to_what_the_kind_claims(model):
+    total = np.exp(model.log_likelihood(corpus(itertools.product(range(5), repeat=3), 5))).sum()
+    if model.likelihood_kind == "exact":
+        assert total == pytest.approx(1, abs=1e-5)
+    elif model.likelihood_kind == "bound":
+        assert 0.1 < total < 1
+    else:
+        assert model.pseudo
+
+
+def test_equals_the_papers_equations(model):
+    rng = np.random.default_rng(0)
+    documents = [rng.integers(5, size=length).tolist() for length in (4, 0, 1, 70, 21, 32, 0)]
+    data = corpus(documents, 5)
+    expected = [paper(model, document) for document in documents]
+    for found, wanted in zip(model.word_log_probabilities(data), expected, strict=True):
+        np.testing.assert_allclose(found, wanted, atol=2e-5)
+    np.testing.assert_allclose(model.log_likelihood(data), [terms.sum() for terms in expected], rtol=1e-5)
+
+
+def test_embedding_is_the_hidden_layer_after_all_words(model):
+    W, _, _, c = weights_of(model)
+    g = np.tanh if model.activation == "tanh" else expit
+    expected = g((3 if model.scaling else 1) * c + W[1] + 2 * W[4]).sum(axis=0)
+    np.testing.assert_allclose(model.embed(corpus([[4, 1, 4]], 5))[0], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("position", [0, 1, 3])
+def test_a_word_is_not_in_its_own_context(model, position):
+    # With one context, the five probabilities at a position sum to 1 only if they are one distribution.
+    documents = [[*[2, 0, 4, 1][:position], word, *[2, 0, 4, 1][position + 1 :]] for word in range(5)]
+    data = corpus(documents, 5)
+    saved = model.get_state()
+    for layer, context in enumerate(model._contexts):
+        network = model._kernel().network
+        alone = type(network)(
+            network.W, network.U, network.b[layer : layer + 1], network.c[layer : layer + 1],
+            (context,), network.tree, network.tanh, network.scaling,
+        )  # fmt: skip
+        terms = type(model._kernel())(alone).log_probabilities(data.tokens).reshape(5, 4)
+        assert np.exp(terms[:, position]).sum() == pytest.approx(1, abs=1e-5)
+    np.testing.assert_array_equal(model.W_, saved["W_"].value)
+
+
+def test_gradients_match_finite_differences(model):
+    documents = [[3, 0, 3, 1], [2], [4, 1, 0]]
+    weights = weights_of(model)
+
+    def loss():
+        return -sum(paper(model, document, weights).sum() for document in documents)
+
+    for weight, found in zip(weights, gradients(model, corpus(documents, 5)), strict=True):
+        expected = np.zeros_like(weight)
+        for index in np.ndindex(weight.shape):
+            weight[index] += 1e-5
+            above = loss()
+            weight[index] -= 2e-5
+            expected[index] = (above - loss()) / 2e-5
+            weight[index] += 1e-5
+        np.testing.assert_allclose(found, expected, atol=2e-5)
+
+
+@pytest.mark.parametrize("variant", ["idocnade-tree", "idocnade-full", "pseudo"])
+def test_kernels_agree_on_documents_longer_than_a_block(variant):
+    rng = np.random.default_rng(0)
+    data = corpus([rng.integers(150, size=length) for length in (7, 4500, 40, 1700, 3)], 150)
+    fused, plain = (random_model(variant, kernel, 150, spread=0.02) for kernel in KERNELS)
+    np.testing.assert_allclose(fused.log_likelihood(data), plain.log_likelihood(data), rtol=1e-6)
+    for ours, theirs in zip(gradients(fused, data), gradients(plain, data), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-3 * np.abs(theirs).max())
+
+
+def test_kernels_train_to_the_same_weights_and_trace_once(toy):
+    fused, plain = (IDocNADE(hidden=8, epochs=3, batch_size=20, weight_decay=0.5, kernel=k) for k in KERNELS)
+    fused.fit(toy.train)
+    for _ in plain.fit_epochs(toy.train):
+        plain.log_likelihood(toy.dev)
+        plain.log_likelihood(toy.test)
+    assert plain._kernel()._score.graph.experimental_get_tracing_count() == 1
+    for ours, theirs in zip(weights_of(fused), weights_of(plain), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=2e-4)
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 8, 13])
+def test_tree_biases_give_the_unigram_model(size):
+    rng = np.random.default_rng(size)
+    tree, wanted = Tree.from_leaves(rng.permutation(size)), rng.dirichlet(np.ones(size))
+    terms = np.abs(tree.turns) * log_expit(tree.turns * tree.biases(wanted)[tree.nodes])
+    np.testing.assert_allclose(np.exp(terms.sum(axis=1)), wanted, rtol=1e-6)
+
+
+@pytest.mark.parametrize("threads", ["1", "3"])
+def test_resuming_equals_an_undisturbed_fit(toy, monkeypatch, threads):
+    monkeypatch.setenv("DOCGAUGE_THREADS", threads)
+    whole, stopped, resumed = (IDocNADE(hidden=8, epochs=4, batch_size=20) for _ in range(3))
+    whole.fit(toy.train)
+    next(passes := stopped.fit_epochs(toy.train))
+    next(passes)
+    assert len(list(resumed.resume_epochs(toy.train, None, stopped.checkpoint()))) == 2
+    for ours, theirs in zip(weights_of(whole), weights_of(resumed), strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+
+
+def test_fit_keeps_the_weights_that_do_best_on_dev(toy):
+    settings = {"hidden": 30, "epochs": 60, "patience": 60, "learning_rate": 0.05, "weight_decay": 0}
+    train, watched = toy.train.take(range(6)), DocNADE(**settings)
+    losses = [watched._dev_loss(toy.dev) for _ in watched.fit_epochs(train)]
+    assert min(losses) < losses[-1]
+    assert DocNADE(**settings).fit(train, toy.dev)._dev_loss(toy.dev) == min(losses)
+
+
+def test_text_order_is_refused_where_there_is_none(toy):
+    with pytest.raises(dg.NotApplicable, match="order of its words"):
+        DocNADE(order="text").fit(toy.train.shuffled())
+
+
+@pytest.mark.parametrize("softmax", ["tree", "full"])
+def test_divergence_is_an_error(toy, softmax):
+    with pytest.raises(TrainingDiverged, match="learning_rate"):
+        DocNADE(learning_rate=1e38, softmax=softmax, batch_size=10).fit(toy.train)
