@@ -19,7 +19,7 @@ class MeanRank:
     status: Status | None
     value: float = math.inf
     place: float = math.inf
-    """The mean of its plain positions, which orders models of equal rank."""
+    """The mean of its plain positions by score."""
 
 
 class Board:
@@ -61,12 +61,15 @@ class Board:
         return self.ordered(models, self.leading_on(dataset))
 
     def ordered(self, models: Iterable[str], columns: Sequence[Column]) -> list[str]:
-        """By mean rank; then the models with a gap, by name; then supervised references."""
+        """By mean position; then the models with a gap, by name; then supervised references.
+
+        Not by mean rank: a model that varies much between seeds is seldom significantly beaten, and would rise.
+        """
         counted = deciding(columns)
 
         def standing(model: str) -> tuple[bool, float, float, str]:
             rank = mean_rank(model, counted)
-            return self.is_a(model, "supervised"), round(rank.value, 9), round(rank.place, 9), model
+            return self.is_a(model, "supervised"), round(rank.place, 9), round(rank.value, 9), model
 
         return sorted(models, key=standing)
 

@@ -1,5 +1,6 @@
 """The tables of scores: overall, for each dataset, and for each metric."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -19,11 +20,11 @@ def leaderboards(board: Board) -> list[Table]:
     return [overall_table(board), *tables] if len(tables) > 1 else tables
 
 
-def dataset_table(board: Board, dataset: str, columns: Sequence[Column] | None = None) -> Table:
-    """The leading metrics on one dataset, or else the given columns."""
-    columns = columns or board.leading_on(dataset)
+def dataset_table(board: Board, dataset: str) -> Table:
+    """The leading metrics on one dataset."""
+    columns = board.leading_on(dataset)
     headings = [heading(column, column.measure.heading) for column in columns]
-    ranked = deciding(board.leading_on(dataset))
+    ranked = deciding(columns)
     return _score_table(board, f"dataset-{dataset}", dataset, board.models_on(dataset), columns, headings, ranked)
 
 
@@ -32,14 +33,16 @@ def overall_table(board: Board) -> Table:
     quality = [column for column in board.leading if column.measure.family != "cost"] or board.leading
     measures = dict(sorted(grouped(quality, lambda column: column.measure).items(), key=lambda item: item[0].order))
     sets = [deciding(board.leading), *measures.values()]
-    headings = [Heading("Model", numeric=False), Heading("Rank", hint=notes.rank_note(sets[0]))]
+    headings = [Heading("Model", numeric=False), Heading("Position", hint=notes.POSITION)]
+    headings.append(Heading("Rank", hint=notes.rank_note(sets[0])))
     for measure, columns in measures.items():
         hint = f"Mean rank in {measure.title} on {listed(column.dataset.name for column in columns)}"
         headings.append(Heading(measure.heading, task=measure.task, hint=hint))
-    ranks = [_rank_items(board.models, columns) for columns in sets]
+    ranks = [_rank_items(board.models, sets[0], plain=True), *(_rank_items(board.models, each) for each in sets)]
     rows = [[model_item(board, model), *(items[model] for items in ranks)] for model in board.models]
     title = f"Overall: mean rank on {counted(len({column.dataset.name for column in quality}), 'dataset')}"
-    remarks = [notes.OVERALL, notes.rank_note(sets[0]), *notes.legend(board, board.models, quality, scores=False)]
+    remarks = [notes.OVERALL, notes.rank_note(sets[0]), notes.POSITION]
+    remarks += notes.legend(board, board.models, quality, scores=False)
     return Table("overall", title, headings, rows, remarks)
 
 
@@ -134,14 +137,16 @@ def _reference_rows(columns: Sequence[Column]) -> list[list[Item]]:
     return rows
 
 
-def _rank_items(models: Sequence[str], columns: Sequence[Column]) -> dict[str, Item]:
+def _rank_items(models: Sequence[str], columns: Sequence[Column], plain: bool = False) -> dict[str, Item]:
+    """Mean ranks or, with `plain`, mean positions."""
     ranks = {model: mean_rank(model, columns) for model in models}
-    values = {rank.value for rank in ranks.values() if rank.status == "done"}
+    values = {model: rank.place if plain else rank.value for model, rank in ranks.items()}
+    known = {value for value in values.values() if math.isfinite(value)}
 
-    def item(rank: MeanRank) -> Item:
-        if rank.status != "done":
+    def item(value: float, rank: MeanRank) -> Item:
+        if value not in known:
             return Item(GAPS[rank.status], muted=rank.status != "failed")
-        text = number(rank.value, 2 if len(columns) > 1 else 0)
-        return Item(text, rank.value, bold=len(values) > 1 and rank.value == min(values))
+        text = number(value, 1 if plain or len(columns) > 1 else 0)
+        return Item(text, value, bold=len(known) > 1 and value == min(known))
 
-    return {model: item(rank) for model, rank in ranks.items()}
+    return {model: item(values[model], ranks[model]) for model in models}

@@ -11,7 +11,8 @@ SCORES = (
     "Mean over seeds ± the half-width of its 95% interval. Bold: the best mean. "
     "*: no model is significantly better (paired tests, Holm-corrected in each column)."
 )
-OVERALL = "A model's rank on a dataset is one plus the number of models that are significantly better; lower is better."
+OVERALL = "Each task's column is the mean of a model's ranks on the datasets."
+POSITION = "Position: the same mean over places by score alone, without tests."
 TRAITS = {
     "pretrained": ("p", "pretrained on outside data"),
     "supervised": ("s", "a supervised reference, trained on the labels and not ranked"),
@@ -26,7 +27,10 @@ _GAPS = {"failed": "failed: a job failed", "n/a": "n/a: does not apply", "missin
 
 def rank_note(columns: Sequence[Column]) -> str:
     titles = listed(column.measure.title for column in sorted(columns, key=lambda column: column.measure.order))
-    return f"Rank: the {'mean ' * (len(columns) > 1)}rank in {titles}; a model with a gap has none."
+    return (
+        f"Rank: one plus the number of significantly better models, {'averaged over' if len(columns) > 1 else 'in'} "
+        f"{titles}; a model with a gap has none. Rows are ordered by the scores."
+    )
 
 
 def legend(board: Board, models: Sequence[str], columns: Sequence[Column], scores: bool = True) -> list[str]:

@@ -17,8 +17,9 @@ ALPHA = 0.05
 
 Key = TypeVar("Key")
 
-# Levels of confidence as normal quantiles, down to a p-value of 1e-12.
-_LEVELS = np.linspace(0, 7.13, 1427)
+# Levels of confidence as normal quantiles, down to a p-value near 1e-12. Level number `_USUAL` is 95%.
+_USUAL = 200
+_LEVELS = np.arange(720) * ndtri(1 - ALPHA / 2) / _USUAL
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,12 +53,12 @@ class Estimate:
             (scores[0].statistic, bootstrap.document_count(scores[0])),
         )
 
-    @property
+    @functools.cached_property
     def half_width(self) -> float | None:
         """Of the 95% interval: sqrt(t²·s²/n + 1.96²·v). None if neither source of noise was measured."""
         if self.seed_variance is None and self.document_variance is None:
             return None
-        return _half_width([self], self.document_variance or 0.0)
+        return float(_half_widths([self], self.document_variance or 0.0)[_USUAL])
 
     def scaled(self, factor: float) -> Self:
         return replace(
@@ -93,9 +94,9 @@ def difference(a: Estimate, b: Estimate, paired: bool = True) -> Difference | No
         variance = (a.document_variance or 0.0) + (b.document_variance or 0.0)
     value = 0.0 if same(a.mean, b.mean) else a.mean - b.mean
     # The p-value is the level at which the interval just reaches zero.
-    squared = variance * _LEVELS**2 + sum(e.seed_variance * _t(e.fits) ** 2 for e in (a, b) if e.seed_variance)
-    level = np.interp(abs(value), np.sqrt(squared), _LEVELS) if value else 0.0
-    return Difference(value, _half_width([a, b], variance), float(2 * ndtr(-level)))
+    widths = _half_widths([a, b], variance)
+    level = np.interp(abs(value), widths, _LEVELS) if value else 0.0
+    return Difference(value, float(widths[_USUAL]), float(2 * ndtr(-level)))
 
 
 def corrected(family: Mapping[Key, Difference]) -> dict[Key, Difference]:
@@ -112,13 +113,20 @@ def same(a: float, b: float) -> bool:
     return math.isclose(a, b, rel_tol=1e-12, abs_tol=1e-15)
 
 
-def _half_width(estimates: Sequence[Estimate], document_variance: float) -> float:
-    level = 1 - ALPHA / 2
-    seeds = sum(stdtrit(e.fits - 1, level) ** 2 * e.seed_variance for e in estimates if e.seed_variance)
-    return math.sqrt(seeds + ndtri(level) ** 2 * document_variance)
+def _half_widths(estimates: Sequence[Estimate], document_variance: float) -> Array:
+    """sqrt(t²·s²/n + z²·v) at each of the levels.
+
+    For two estimates, s²/n is the sum of theirs and t has Welch's degrees of freedom. The documents add none:
+    counting them too, by Satterthwaite's rule, gives over 10% false wins in a column of 14 equal models.
+    """
+    seeded = [(estimate.seed_variance, estimate.fits - 1) for estimate in estimates if estimate.seed_variance]
+    squared = document_variance * _LEVELS**2
+    if total := sum(variance for variance, _ in seeded):
+        freedom = 1 / sum((variance / total) ** 2 / degrees for variance, degrees in seeded)
+        squared += total * _t(round(freedom, 1)) ** 2
+    return np.sqrt(squared)
 
 
 @functools.cache
-def _t(fits: int) -> Array:
-    """Student's quantile at each of the levels."""
-    return np.abs(stdtrit(fits - 1, ndtr(-_LEVELS)))
+def _t(freedom: float) -> Array:
+    return np.abs(stdtrit(freedom, ndtr(-_LEVELS)))
