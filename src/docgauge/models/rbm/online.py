@@ -1,0 +1,115 @@
+"""The deep belief network, learnt from a stream with one minibatch in memory."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from docgauge.datasets.corpus import Corpus, Stream
+from docgauge.errors import InputError, TrainingDiverged
+from docgauge.models import state
+from docgauge.models.rbm.autoencoder import Autoencoder
+from docgauge.models.rbm.belief_network import BeliefNetwork, Trainer, occurrences
+from docgauge.models.rbm.learning import pack
+from docgauge.models.space import Choice
+from docgauge.models.training import Training
+from docgauge.settings import Count
+
+
+class OnlineDBN(BeliefNetwork):
+    """Deep belief network that learns from a stream, one minibatch at a time.
+
+    The number of documents seen decides what a minibatch is used for. In the first `pretrain_epochs` epochs it gives
+    every RBM a CD-1 update, and from then on it fine-tunes the unrolled network.
+    """
+
+    name = "dbn-online"
+    search_space = {**BeliefNetwork.search_space, "batch_size": Choice(25, 50, 100, 200)}
+
+    epoch_size: Count = 10_000
+    """The documents that count as an epoch when `partial_fit` starts the model. `fit` counts its own."""
+
+    epoch_size_: int
+    seen_: int
+    learnt_: int
+    optimisers_: list[Any]
+
+    _trainer: Trainer | None = None
+
+    def partial_fit(self, batch: Corpus) -> Self:
+        """Go on from where `fit` or the last call stopped. Past the end of the schedule, the final rate stays."""
+        if not hasattr(self, "layers_"):
+            self._start(len(batch.vocabulary), self.epoch_size, np.random.default_rng([self.seed, 0]))
+        if not math.isfinite(loss := self._learn(self._read_batches(batch))):
+            raise TrainingDiverged(f"{self.name} diverged: its loss is {loss}. Try a lower learning_rate.")
+        return self
+
+    def set_state(self, learnt: Mapping[str, Any]) -> None:
+        super().set_state(learnt)
+        self._trainer = None
+
+    def _begin(self, train: Corpus | Stream, rng: np.random.Generator) -> Training:
+        self._start(len(train.vocabulary), len(train), rng)
+
+        def run_epoch(epoch: int, rng: np.random.Generator) -> float:
+            # Pre-training belongs to the first pass, so that early stopping sees only fine-tuning.
+            for _ in range(1 if epoch else self.pretrain_epochs + 1):
+                loss = self._learn(self._read_batches(train, rng))
+                if not self.learnt_:
+                    raise InputError(f"{self.name} has nothing to train on: no training document has a known word.")
+            return loss
+
+        return Training(run_epoch)
+
+    def _start(self, words: int, epoch_size: int, rng: np.random.Generator) -> None:
+        self._initialise(words, rng)
+        self.epoch_size_, self.seen_, self.learnt_ = epoch_size, 0, 0
+        self.optimisers_, self._trainer = [], None
+
+    def _read_batches(self, source: Corpus | Stream, rng: np.random.Generator | None = None) -> Iterator[Corpus]:
+        """One pass. A corpus in memory is drawn at random where `rng` is given; a stream comes as it is stored."""
+        size = self._batch_size(self.epoch_size_)
+        if not isinstance(source, Corpus):
+            return source.batches(size)
+        order = np.arange(len(source)) if rng is None else rng.permutation(len(source))
+        return (source.take(order[start : start + size]) for start in range(0, len(order), size))
+
+    def _learn(self, batches: Iterator[Corpus]) -> float:
+        """Use each minibatch once. Returns their mean loss in fine-tuning."""
+        trainer = self._current_trainer()
+        total, tuned = 0.0, 0
+        for batch in batches:
+            # Randomness and schedule follow the count of documents, so it is no matter how calls divide a stream.
+            rng = np.random.default_rng([self.seed, 0, 2, self.seen_])
+            epoch = self.seen_ / self.epoch_size_
+            self.seen_ += len(batch)
+            matrix = occurrences(batch)[batch.lengths > 0]
+            if not (documents := matrix.shape[0]):
+                continue
+            if not self.learnt_:
+                self._network.set_word_rates(matrix.getnnz(axis=0), documents)
+            self.learnt_ += documents
+            if epoch < self.pretrain_epochs:
+                rate = self.pretrain_rate * self._decay(epoch / self.pretrain_epochs)
+                trainer.pretrain(pack(matrix), range(len(self.layers_)), rate, rng)
+                self._network.unroll()
+                code = self._read(Autoencoder.encode, matrix).mean(0)
+            else:
+                rate = self.learning_rate * self._decay((epoch - self.pretrain_epochs) / self.epochs)
+                loss, code = trainer.fine_tune(pack(matrix), rate, rng)
+                total, tuned = total + documents * loss, tuned + documents
+            # A running mean over about the last thousand documents.
+            self.centre_ = self.centre_ + min(1, documents / min(self.learnt_, self.epoch_size_, 1000)) * (
+                code - self.centre_
+            )
+        return total / max(tuned, 1) if np.isfinite(self.centre_).all() else math.nan
+
+    def _current_trainer(self) -> Trainer:
+        """The optimisers are part of the model's state, so that learning goes on unchanged after a save and a load."""
+        if self._trainer is None:
+            self._trainer = Trainer(self)
+            optimisers = [self._trainer.pretraining_state, self._trainer.fine_tuning_state]
+            state.restore(state.capture(self.optimisers_, self.name), into=optimisers)
+            self.optimisers_ = optimisers
+        return self._trainer
