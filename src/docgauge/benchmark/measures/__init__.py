@@ -1,0 +1,1 @@
+"""The arithmetic under the tasks: arrays in, arrays out."""

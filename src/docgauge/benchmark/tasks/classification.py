@@ -1,0 +1,80 @@
+"""Classification by a linear model on what a document model has learnt."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+from scipy import sparse
+from sklearn.naive_bayes import MultinomialNB
+from threadpoolctl import threadpool_limits
+
+from docgauge.benchmark.measures.logistic import LogisticPath
+from docgauge.benchmark.measures.predictions import best_on_dev, label_scores
+from docgauge.benchmark.measures.similarity import Vectors
+from docgauge.benchmark.score import Score
+from docgauge.benchmark.task import Subject, Task
+from docgauge.benchmark.tasks.inputs import indicators, word_vectors
+from docgauge.datasets.dataset import Dataset, Split
+from docgauge.errors import NotApplicable
+from docgauge.settings import Positive
+
+SMOOTHING = (1.0, 0.3, 0.1, 0.03, 0.01)
+
+
+class Classification(Task):
+    """The accuracy of logistic regression on the embedding, and on the sum of word vectors."""
+
+    name = "classification"
+
+    C: Annotated[tuple[Positive, ...], Field(min_length=1)] = (0.01, 0.1, 1.0, 10.0)
+    """The inverse penalties among which dev accuracy chooses."""
+
+    def score(self, subject: Subject) -> list[Score]:
+        labels = indicators(subject.data, "train", "dev", "test")
+
+        def word_sums(split: Split) -> Vectors:
+            return getattr(subject.data, split).counts @ word_vectors(subject.model)
+
+        scores, reasons = [], []
+        for prefix, features in (("", subject.embedding), ("word_sum_", word_sums)):
+            try:
+                scores += self._classify(features, labels, subject.labels.multi, prefix)
+            except NotApplicable as reason:
+                reasons.append(reason)
+        if not scores:
+            raise reasons[0]
+        return scores
+
+    def _classify(
+        self, features: Callable[[Split], Vectors], labels: list[NDArray[np.bool_]], multi: bool, prefix: str
+    ) -> list[Score]:
+        train, dev, test = labels
+        strengths, on_train, on_dev = sorted(set(self.C)), features("train"), features("dev")
+        # The products are too small to gain from threads, whose number would change the rounding.
+        with threadpool_limits(1, "blas"):
+            path = LogisticPath(on_train, train, multi, strengths)
+        best, dev_accuracy = best_on_dev((path.predict(on_dev, strength) for strength in strengths), dev)
+        predicted = path.predict(features("test"), strengths[best])
+        return label_scores(predicted, test, multi, {"C": strengths[best], "dev_accuracy": dev_accuracy}, prefix)
+
+    def reference(self, data: Dataset) -> dict[str, list[Score]]:
+        """Multinomial Naive Bayes on the counts, with its smoothing chosen on dev."""
+        try:
+            train, dev, test = indicators(data, "train", "dev", "test")
+        except NotApplicable:
+            return {}
+        multi = data.labels is not None and data.labels.multi
+
+        def predict(counts: sparse.csr_matrix, alpha: float) -> NDArray[np.bool_]:
+            def classify(classes: np.ndarray) -> np.ndarray:
+                return MultinomialNB(alpha=alpha).fit(data.train.counts, classes).predict(counts)
+
+            if multi:
+                return np.column_stack([classify(carried) for carried in train.T])
+            return classify(train.argmax(axis=1))[:, None] == np.arange(train.shape[1])
+
+        best, dev_accuracy = best_on_dev((predict(data.dev.counts, alpha) for alpha in SMOOTHING), dev)
+        details = {"alpha": SMOOTHING[best], "dev_accuracy": dev_accuracy}
+        return {"naive-bayes": label_scores(predict(data.test.counts, SMOOTHING[best]), test, multi, details)}

@@ -1,0 +1,39 @@
+"""What several tasks read from a dataset or a model, checked."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from docgauge.datasets.dataset import Dataset, Split
+from docgauge.errors import InputError, NotApplicable, TrainingDiverged
+from docgauge.models.base import Model
+
+
+def indicators(data: Dataset, *splits: Split) -> list[NDArray[np.bool_]]:
+    """The (documents, labels) indicator of each split."""
+    if data.labels is None:
+        raise NotApplicable(f"{data.name} has no labels")
+    matrices = [data.labels.indicator(split) for split in splits]
+    for split, matrix in zip(splits, matrices, strict=True):
+        if not matrix.any():
+            raise NotApplicable(f"{data.name} has no labelled {split} documents")
+    return matrices
+
+
+def word_vectors(model: Model) -> NDArray[np.float32]:
+    """(vocabulary, dimensions)."""
+    vectors = np.asarray(model.word_vectors(), np.float32)
+    if vectors.ndim != 2 or len(vectors) != len(model.vocabulary):
+        raise InputError(f"{model.name} gave {len(model.vocabulary)} words vectors of shape {vectors.shape}.")
+    if not np.isfinite(vectors).all():
+        raise TrainingDiverged(f"{model.name} gave a word vector that is not finite.")
+    return vectors
+
+
+def topics(model: Model, words: int) -> NDArray[np.int64]:
+    """(topics, words): the ids of each topic's leading words."""
+    weights = np.asarray(model.topic_weights(), np.float64)
+    if weights.ndim != 2 or not len(weights) or weights.shape[1] != len(model.vocabulary):
+        raise InputError(f"{model.name} gave topics over {len(model.vocabulary)} words in shape {weights.shape}.")
+    if np.isnan(weights).any():
+        raise TrainingDiverged(f"{model.name} gave a topic weight that is not a number.")
+    return np.argsort(-weights, axis=1, kind="stable")[:, :words]

@@ -1,0 +1,88 @@
+"""How well a model predicts the words of unseen documents."""
+
+import math
+from contextlib import suppress
+from typing import Any, Literal
+
+import numpy as np
+
+from docgauge.benchmark.score import Score
+from docgauge.benchmark.task import Subject, Task
+from docgauge.datasets.corpus import Corpus
+from docgauge.errors import InputError, NotApplicable, TrainingDiverged
+from docgauge.models.base import Model
+from docgauge.models.unigram import Unigram
+
+Order = Literal["shuffled", "text"]
+
+_LARGEST_EXPONENT = 700
+
+
+class Perplexity(Task):
+    """Held-out perplexity per word, averaged over documents and over tokens."""
+
+    name = "perplexity"
+    selection = "perplexity"
+
+    order: Order = "shuffled"
+    """One random order of each document's words, the same for every model, or the order of the text."""
+
+    def score(self, subject: Subject) -> list[Score]:
+        return beside_unigram(subject, subject.data.test, self.order)
+
+
+def beside_unigram(subject: Subject, corpus: Corpus, order: Order) -> list[Score]:
+    """The perplexities, each with that of add-one unigram in its details, without which it means little."""
+    scores = perplexities(subject.model, corpus, order)
+    references = perplexities(Unigram().fit(subject.data.training), corpus, order)
+    for score, reference in zip(scores, references, strict=True):
+        score.details["unigram"] = reference.value
+    return scores
+
+
+def in_order(corpus: Corpus, order: Order) -> Corpus:
+    if order == "shuffled":
+        return corpus.shuffled()
+    if corpus.recipe.counts != "raw":
+        raise NotApplicable('text order needs counts="raw", since log counts drop words from the text')
+    if not corpus.ordered:
+        raise NotApplicable("text order needs a corpus that keeps the order of its words")
+    return corpus
+
+
+def trained_order(model: Model, corpus: Corpus) -> Order:
+    """Text order for a model with the parameter `order="text"`, where the corpus allows it."""
+    possible = corpus.ordered and corpus.recipe.counts == "raw"
+    return "text" if possible and model.params.get("order") == "text" else "shuffled"
+
+
+def perplexities(model: Model, corpus: Corpus, order: Order) -> list[Score]:
+    """`perplexity` and `token_perplexity` of the documents that have a known word."""
+    if not model.can("log_likelihood"):
+        raise NotApplicable(f"{model.name} has no likelihood")
+    scored = in_order(corpus, order)
+    scored = scored.take(scored.lengths > 0)
+    if not len(scored):
+        raise NotApplicable("no held-out document has a known word")
+    lengths = scored.lengths
+    losses = -np.asarray(model.log_likelihood(scored), np.float64)
+    if losses.shape != lengths.shape:
+        raise InputError(f"{model.name} gave {len(scored)} documents log-likelihoods of shape {losses.shape}.")
+    if not np.isfinite(losses).all() or np.mean(losses / lengths) > _LARGEST_EXPONENT:
+        raise TrainingDiverged(f"{model.name} gave a likelihood whose perplexity is not finite.")
+    errors = None
+    with suppress(NotApplicable):
+        errors = np.asarray(model.likelihood_error(scored), np.float64)
+
+    def score(metric: str, share: np.ndarray, documents: dict[str, np.ndarray]) -> Score:
+        details: dict[str, Any] = {"kind": model.likelihood_kind, "order": order, "empty": len(corpus) - len(scored)}
+        if errors is not None:
+            # Documents share one estimate, so their errors are added in full, as if perfectly correlated.
+            details["likelihood_error"] = float(share @ errors)
+        return Score(metric, math.exp(share @ losses), False, "exp_ratio", documents, details=details)
+
+    by_token = {"values": losses.astype(np.float32), "weights": lengths.astype(np.int32)}
+    return [
+        score("perplexity", 1 / (lengths * len(scored)), {"values": (losses / lengths).astype(np.float32)}),
+        score("token_perplexity", np.full(len(scored), 1 / lengths.sum()), by_token),
+    ]

@@ -1,0 +1,45 @@
+"""Document retrieval, as in Larochelle and Lauly (2012) and Gupta et al. (2019)."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from docgauge.benchmark.measures.precision import precision_at
+from docgauge.benchmark.score import Score
+from docgauge.benchmark.task import Subject, Task
+from docgauge.benchmark.tasks.inputs import indicators
+from docgauge.datasets.dataset import Split
+
+HEADLINE = 0.02
+FRACTIONS = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, HEADLINE, 0.05, 0.1, 0.2, 0.5, 1.0)
+
+
+class Retrieval(Task):
+    """The share of a test document's nearest training documents that carry its label."""
+
+    name = "retrieval"
+
+    fractions: tuple[Annotated[float, Field(gt=0, le=1)], ...] = FRACTIONS
+    """The shares of the training split to retrieve. 0.02 is always scored."""
+
+    def score(self, subject: Subject) -> list[Score]:
+        fractions = sorted({HEADLINE, *self.fractions})
+        scores = []
+        for fraction, values in zip(fractions, precisions(subject, "test", fractions).T, strict=True):
+            metric, mean = f"precision@{np.format_float_positional(fraction, trim='-')}", float(values.mean())
+            if fraction == HEADLINE:
+                scores.append(Score(metric, mean, statistic="mean", documents={"values": values.astype(np.float32)}))
+            else:
+                scores.append(Score(metric, mean, variance=float(values.var() / len(values))))
+        return scores
+
+
+def precisions(subject: Subject, split: Split, fractions: Sequence[float]) -> NDArray[np.float64]:
+    """(queries, fractions) for the documents of `split` that have a label."""
+    train_labels, labels = indicators(subject.data, "train", split)
+    asking = labels.any(axis=1)
+    queries = subject.embedding(split)[asking]
+    return precision_at(queries, labels[asking], subject.embedding("train"), train_labels, fractions)
