@@ -16,6 +16,7 @@ from types import ModuleType
 from docgauge.catalogue import source
 from docgauge.errors import InputError
 
+PACKAGE_PREFIX = "_docgauge_plugin_"
 TENSORFLOW = frozenset({"tensorflow", "keras", "tf_keras"})
 
 # What to install, where that is not the name that is imported.
@@ -55,7 +56,7 @@ class Bundle:
 
     def load(self) -> ModuleType:
         """Run the file once for each content, in a package of its own, so that it hides no installed module."""
-        package = "_docgauge_plugin_" + hashlib.sha256(f"{self.file}{self.digest}".encode()).hexdigest()[:16]
+        package = PACKAGE_PREFIX + hashlib.sha256(f"{self.file}{self.digest}".encode()).hexdigest()[:16]
         name = f"{package}.{self.file.stem.replace('.', '_')}"
         if name in sys.modules:
             return sys.modules[name]

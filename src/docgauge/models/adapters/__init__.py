@@ -1,0 +1,1 @@
+"""Models that wrap work done outside docgauge."""
