@@ -1,0 +1,103 @@
+"""Small samples of what a model has learnt, kept with its scores so that reports need no weights.
+
+The words and documents shown depend on the dataset alone, so that models can be set side by side.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.manifold import TSNE
+from threadpoolctl import threadpool_limits
+
+from docgauge.benchmark.lookup import similar_words
+from docgauge.benchmark.measures.similarity import unit_rows
+from docgauge.benchmark.task import Criterion, Subject
+from docgauge.benchmark.tasks.inputs import indicators, topics
+from docgauge.benchmark.tasks.perplexity import in_order, trained_order
+from docgauge.datasets.dataset import Dataset
+from docgauge.errors import NotApplicable
+
+TOPICS, TOPIC_WORDS = 50, 10
+PROBE_WORDS, NEIGHBORS = 12, 5
+MAP_DOCUMENTS = 500
+LOSS_DOCUMENTS, LOSS_WORDS = 50, 60
+
+
+def collect(subject: Subject, criterion: Criterion) -> dict[str, Any]:
+    """JSON data from the weights that `criterion` chose. What the model or the data cannot give is left out."""
+    makers: dict[str, Callable[[Subject], Any]] = {"topics": _topics}
+    makers |= {"word_losses": _word_losses} if criterion == "perplexity" else {"neighbors": _neighbors, "map": _map}
+    exhibits = {}
+    for name, make in makers.items():
+        with suppress(NotApplicable):
+            exhibits[name] = make(subject)
+    return exhibits
+
+
+def _topics(subject: Subject) -> list[list[str]]:
+    vocabulary = subject.model.vocabulary
+    return [[vocabulary[word] for word in topic] for topic in topics(subject.model, TOPIC_WORDS)[:TOPICS]]
+
+
+def _neighbors(subject: Subject) -> dict[str, list[list[Any]]]:
+    words = [subject.model.vocabulary[word] for word in _probe_words(subject.data)]
+    found = similar_words(subject.model, words, NEIGHBORS)
+    return {word: [[other, round(cosine, 3)] for other, cosine in near] for word, near in found.items()}
+
+
+def _probe_words(data: Dataset) -> list[int]:
+    """The words most typical of the commonest labels in train; without labels, frequent words."""
+    counts = data.train.counts
+    overall = np.asarray(counts.sum(axis=0, dtype=np.float64)) + 1
+    if data.labels is None:
+        return np.argsort(-overall[0], kind="stable")[:PROBE_WORDS].tolist()
+    labels = data.labels.indicator("train")
+    commonest = np.argsort(-labels.sum(axis=0), kind="stable")[:PROBE_WORDS]
+    within = labels[:, commonest].T.astype(np.float64) @ counts + 1e-9
+    # Each word's term in the divergence of a label's word frequencies from the overall ones.
+    lift = within / within.sum(axis=1, keepdims=True) / (overall / overall.sum())
+    ranked = np.argsort(-within * np.log(lift), axis=1, kind="stable")[:, :PROBE_WORDS]
+    return list(dict.fromkeys(ranked.T.ravel().tolist()))[:PROBE_WORDS]
+
+
+def _map(subject: Subject) -> dict[str, list[Any]]:
+    """t-SNE of the normalised embeddings. A document with several labels shows its commonest."""
+    (labels,) = indicators(subject.data, "test")
+    rows = _sample(labels.any(axis=1), MAP_DOCUMENTS)
+    points = unit_rows(subject.embedding("test")[rows])
+    cosines = points @ points.T
+    cosines = np.asarray(cosines.toarray() if sparse.issparse(cosines) else cosines, np.float64)
+    if len(rows) < 4 or np.ptp(cosines) < 1e-6:
+        raise NotApplicable("there are too few distinct points for a map")
+    distances = np.sqrt(np.maximum(np.add.outer(cosines.diagonal(), cosines.diagonal()) - 2 * cosines, 0))
+    tsne = TSNE(perplexity=min(30, len(rows) / 4), max_iter=400, metric="precomputed", init="random", random_state=0)
+    with threadpool_limits(1):
+        x, y = tsne.fit_transform(distances).T.astype(np.float64).round(2)
+    names, shown = subject.labels.names, (labels[rows] * labels.sum(axis=0)).argmax(axis=1)
+    return {"x": x.tolist(), "y": y.tolist(), "label": [names[label] for label in shown]}
+
+
+def _word_losses(subject: Subject) -> list[dict[str, Any]]:
+    """−log p of each word of short test documents; where all are long, of their first words."""
+    model, test = subject.model, subject.data.test
+    short = (test.lengths > 0) & (test.lengths <= LOSS_WORDS)
+    rows = _sample(short if short.any() else test.lengths > 0, LOSS_DOCUMENTS)
+    corpus = in_order(test.take(rows), trained_order(model, test))
+    return [
+        {
+            "row": int(row),
+            "words": [test.vocabulary[word] for word in words[:LOSS_WORDS]],
+            "losses": (-np.asarray(terms, np.float64)[:LOSS_WORDS]).round(3).tolist(),
+        }
+        for row, words, terms in zip(rows, corpus.tokens, model.word_log_probabilities(corpus), strict=True)
+    ]
+
+
+def _sample(eligible: NDArray[np.bool_], count: int) -> NDArray[np.int64]:
+    if not eligible.any():
+        raise NotApplicable("no test document can be shown")
+    return np.sort(np.random.default_rng(0).permutation(np.flatnonzero(eligible))[:count])
