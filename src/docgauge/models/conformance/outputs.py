@@ -95,7 +95,7 @@ def _require_well_formed(found: Answers, documents: int, when: str) -> None:
         if not (np.abs(answer) <= np.finfo(np.float32).max).all():
             raise CheckFailed(
                 f"`{method}` returned values that are not finite in float32{when}.",
-                "Look for a division by a length or a norm of 0, a logarithm of 0, or a learning rate that is too high.",
+                "Look for a division by a length or a norm of 0, a logarithm of 0, or too high a learning rate.",
             )
 
 
