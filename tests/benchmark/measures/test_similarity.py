@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.metrics.pairwise import cosine_similarity
+
+from docgauge.benchmark.measures import similarity
+from docgauge.benchmark.measures.similarity import Index, nearest, unit_rows
+
+
+def all_cosines(queries, documents):
+    index = Index(documents)
+    return np.concatenate(index.scan(queries, lambda cosines, _: cosines.copy()))[:, np.argsort(index.order)]
+
+
+@pytest.mark.parametrize("convert", [np.asarray, sparse.csr_matrix])
+@pytest.mark.parametrize("threads", ["1", "3"])
+def test_blocks_add_up_to_scikit_learns_matrix(convert, threads, monkeypatch):
+    monkeypatch.setenv("DOCGAUGE_THREADS", threads)
+    monkeypatch.setattr(similarity, "BLOCK_CELLS", 200)
+    vectors = np.random.default_rng(0).normal(size=(90, 5)).astype(np.float32)
+    vectors[[3, 60]] = 0
+    queries, documents = convert(vectors[:50]), convert(vectors[50:])
+
+    assert max(Index(documents).scan(queries, lambda cosines, _: cosines.size)) <= 200
+    np.testing.assert_allclose(all_cosines(queries, documents), cosine_similarity(queries, documents), atol=1e-6)
+
+
+def test_copies_tie_and_row_order_changes_no_bit():
+    rng = np.random.default_rng(0)
+    queries, distinct = rng.normal(size=(37, 203)), rng.normal(size=(11, 203))
+    original = rng.integers(11, size=101)
+    cosines, order = all_cosines(queries, distinct[original]), rng.permutation(101)
+
+    assert all(len(np.unique(row)) == 11 for row in cosines)
+    np.testing.assert_array_equal(all_cosines(queries, distinct[original][order]), cosines[:, order])
+
+
+@pytest.mark.parametrize("convert", [np.asarray, sparse.csr_matrix])
+def test_lengths_neither_overflow_nor_underflow(convert):
+    unit = unit_rows(convert(np.array([[3e30, 4e30], [3e-30, 4e-30], [0, 0]], np.float32)))
+    np.testing.assert_allclose(sparse.csr_matrix(unit).toarray(), [[0.6, 0.8], [0.6, 0.8], [0, 0]], rtol=1e-6)
+
+
+def test_nearest_puts_the_earlier_of_tied_documents_first():
+    rows, cosines = nearest(np.array([[1.0, 0]]), np.array([[0, 1.0], [2, 0], [1, 1], [1, 0]]), 3)
+    assert rows.tolist() == [[1, 3, 2]]
+    np.testing.assert_allclose(cosines, [[1, 1, 0.5**0.5]], rtol=1e-6)
