@@ -28,6 +28,7 @@ _PUBLIC = {
     "load_dataset": "docgauge.datasets.load",
     "load_model": "docgauge.models.saving",
     "run": "docgauge.api",
+    "stream_dataset": "docgauge.datasets.load",
 }
 __all__ = sorted(_PUBLIC)
 

@@ -1,5 +1,7 @@
 """What a model sees of the data: words, and never a label."""
 
+import hashlib
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -34,7 +36,7 @@ class Corpus:
         """Documents that are word ids already, taken as they are."""
         tokens = Packed.from_documents(documents)
         texts = [" ".join(vocabulary[word] for word in document) for document in tokens]
-        recipe = Recipe(vocabulary_size=None, counts="raw")
+        recipe = Recipe(vocabulary_size=None, stop_words=None, counts="raw")
         return cls(tuple(vocabulary), tokens, tokens, np.zeros(len(tokens), np.int64), recipe, texts=texts)
 
     def __len__(self) -> int:
@@ -51,6 +53,29 @@ class Corpus:
     @property
     def lengths(self) -> NDArray[np.int64]:
         return self.tokens.lengths
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of all that a model can see: ids, texts, vocabulary and recipe."""
+        outline = [self.vocabulary, self.recipe.model_dump(), self.ordered, len(self), self.texts is None]
+        digest = hashlib.sha256(json.dumps(outline, sort_keys=True).encode())
+        for packed in (self.tokens, self.sequences):
+            digest.update(np.ascontiguousarray(packed.offsets, "<i8").data)
+            digest.update(np.ascontiguousarray(packed.ids, "<i4").data)
+        digest.update(np.ascontiguousarray(self.unknown, "<i8").data)
+        for text in () if self.texts is None else self.texts:
+            # UTF-8 never holds this byte, so it marks the end of a text.
+            digest.update(text.encode("utf-8", "surrogatepass") + b"\xff")
+        return digest.hexdigest()
+
+    def followed_by(self, other: "Corpus") -> Self:
+        """These documents and then those of a corpus over the same vocabulary."""
+        tokens = Packed.join([self.tokens, other.tokens])
+        unthinned = self.sequences is self.tokens and other.sequences is other.tokens
+        sequences = tokens if unthinned else Packed.join([self.sequences, other.sequences])
+        texts = None if self.texts is None or other.texts is None else [*self.texts, *other.texts]
+        unknown = np.concatenate([self.unknown, other.unknown])
+        return replace(self, tokens=tokens, sequences=sequences, unknown=unknown, texts=texts)
 
     def take(self, rows: ArrayLike) -> Self:
         """The documents at these row numbers, or where this mask is true."""

@@ -1,12 +1,17 @@
 """A corpus in three splits, with its labels beside it."""
 
+import hashlib
+import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import cached_property
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from docgauge.datasets.corpus import Corpus
+from docgauge.datasets.encoding import encode
 
 Split = Literal["train", "dev", "test"]
 
@@ -35,8 +40,12 @@ class Labels:
             matrix[row, [column[name] for name in held] if self.multi else column[held]] = True
         return matrix
 
+    def fingerprint(self, split: Split) -> str:
+        """A hash of one split's labels, row for row."""
+        return _digest(getattr(self, split).tolist())
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     name: str
     train: Corpus
@@ -48,3 +57,32 @@ class Dataset:
     warnings: tuple[str, ...] = ()
     about: dict[str, str] = field(default_factory=dict)
     """From the card: title, source, terms and citation (BibTeX)."""
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{len(corpus):,} {split}" for split, corpus in self.splits.items())
+        return f"<Dataset {self.name!r}: {sizes} documents over {len(self.train.vocabulary):,} words>"
+
+    @property
+    def splits(self) -> dict[str, Corpus]:
+        """Train, dev and test by name, and the unlabelled documents if there are any."""
+        scored = {"train": self.train, "dev": self.dev, "test": self.test}
+        return scored if self.unlabelled is None else scored | {"unlabelled": self.unlabelled}
+
+    @cached_property
+    def training(self) -> Corpus:
+        """What a model is fitted on: train, then the unlabelled documents."""
+        return self.train if self.unlabelled is None else self.train.followed_by(self.unlabelled)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of every split and its labels. The name, the card and the file's format are no part of it."""
+        labels = self.labels and [self.labels.fingerprint(split) for split in get_args(Split)]
+        return _digest([[corpus.fingerprint for corpus in self.splits.values()], labels])
+
+    def encode(self, texts: Iterable[str]) -> Corpus:
+        """New texts by this dataset's recipe and vocabulary, one row for each."""
+        return encode(texts, self.train.vocabulary, self.train.recipe)
+
+
+def _digest(data: object) -> str:
+    return hashlib.sha256(json.dumps(data).encode()).hexdigest()

@@ -25,6 +25,11 @@ class Packed:
         rows = [np.asarray(document, np.int32) for document in documents]
         return cls.from_lengths(np.concatenate([np.empty(0, np.int32), *rows]), [len(row) for row in rows])
 
+    @classmethod
+    def join(cls, parts: Sequence["Packed"]) -> Self:
+        """The documents of each part, one part after another."""
+        return cls.from_lengths(np.concatenate([p.ids for p in parts]), np.concatenate([p.lengths for p in parts]))
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 

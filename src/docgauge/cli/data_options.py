@@ -1,0 +1,74 @@
+"""The options that say how to read and prepare data, shared by every command that takes a dataset."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+DataOptions = dict[str, Any]
+"""The options that were given, as keyword arguments for `load_dataset`."""
+
+_RECIPE = {
+    "vocabulary_size": ("N|all", "Keep the N most frequent words of train. Default: 2000."),
+    "vocabulary": ("FILE", "A fixed vocabulary, one word on each line."),
+    "stop_words": ("english|none|FILE", "Words to leave out. Default: english."),
+    "min_df": ("N", "Keep words in at least N training documents; 0.01 is a share."),
+    "max_df": ("N", "Keep words in at most N training documents; 0.5 is a share."),
+    "counts": ("log|raw", "Whether to thin repeated words. Default: log."),
+    "token_pattern": ("REGEX", "What a token is. Default: a run of letters."),
+    "clean": ("STEPS", "Any of headers,tags,entities, or none. Default: headers."),
+    "lowercase": (None, "Whether to ignore case. Default: yes."),
+}
+_SPLITS = {
+    "dev_size": ("N", "Documents, or a share, to hold out if there is no dev split."),
+    "test_size": ("N", "Documents, or a share, to hold out if there is no test split."),
+    "split_seed": ("N", "The seed of those splits. Default: 0."),
+    "unlabelled": (None, "Whether to train on documents that have no label as well."),
+}
+_READING = {
+    "text_column": ("NAME", "The column of texts."),
+    "label_column": ("NAME|none", "The column of labels."),
+    "split_column": ("NAME|none", "The column of splits."),
+    "label_separator": ("TEXT|none", "What stands between the labels of one document."),
+    "columns": ("A,B", "The columns of a file that has no header."),
+    "delimiter": ("CHAR|tab", "What stands between cells."),
+    "quoting": ("csv|none", "Whether quotation marks enclose cells."),
+    "skip_rows": ("N", "Lines to skip at the top."),
+    "encoding": ("NAME", "The encoding of text files."),
+    "sheet": ("NAME", "The sheet of a workbook."),
+    "line_pattern": ("REGEX", "Takes each line apart, by groups named text, label and split."),
+    "first_id": ("0|1", "The id of the first word in an SVMlight file."),
+    "format": ("NAME", "The reader to use, where the content does not show it."),
+}
+
+
+def _parameter(name: str, metavar: str | None, description: str, panel: str) -> inspect.Parameter:
+    # Values stay text here, so that one parser serves the command line, cards and Python.
+    option = typer.Option(metavar=metavar, help=description, rich_help_panel=panel, show_default=False)
+    annotation: Any = Annotated[str | None, option] if metavar else Annotated[bool | None, option]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+_PARAMETERS = [
+    _parameter(name, metavar, description, panel)
+    for panel, options in (("Recipe", _RECIPE), ("Splits", _SPLITS), ("Reading files", _READING))
+    for name, (metavar, description) in options.items()
+]
+
+
+def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command all these options. It gets those that were used in its parameter `data_options`."""
+    signature = inspect.signature(command, eval_str=True)
+    parameters = [*(p for p in signature.parameters.values() if p.name != "data_options"), *_PARAMETERS]
+
+    @functools.wraps(command)
+    def wrapper(**arguments: Any) -> None:
+        given = {parameter.name: arguments.pop(parameter.name) for parameter in _PARAMETERS}
+        command(**arguments, data_options={name: value for name, value in given.items() if value is not None})
+
+    # Typer reads both.
+    vars(wrapper)["__signature__"] = signature.replace(parameters=parameters)
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapper

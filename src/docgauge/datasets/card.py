@@ -1,0 +1,98 @@
+"""Cards: a corpus described in TOML, with no code."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from docgauge.datasets.options import NAMES, Strict, validated
+from docgauge.errors import InputError, unknown
+
+BUILT_IN = Path(__file__).parent / "cards"
+_SPLITS = ("train", "dev", "test", "unlabelled")
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+Listed = BeforeValidator(_listed)
+
+
+class Download(Strict):
+    """A file that may have to be fetched. Any one of its checksums will do."""
+
+    urls: Annotated[tuple[Annotated[str, Field(pattern=r"^https?://")], ...], Listed] = ()
+    wheel: Annotated[str, Field(pattern=r"^\w[\w.-]*==[\w.!+]+$")] | None = None
+    sha256: Annotated[tuple[Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$")], ...], Listed] = ()
+    md5: Annotated[tuple[Annotated[str, Field(pattern=r"^[0-9a-fA-F]{32}$")], ...], Listed] = ()
+
+
+class Part(Strict):
+    path: Annotated[str, Field(min_length=1)]
+    """Relative to the card, or starting with the name of a download. It may lead on into an archive."""
+    split: Literal["train", "dev", "test", "unlabelled"] | None = None
+    label: str | None = None
+    sidecars: Annotated[tuple[str, ...], Listed] = ()
+
+
+class Source(Strict):
+    """One complete copy of the corpus."""
+
+    path: str | None = None
+    train: str | None = None
+    dev: str | None = None
+    test: str | None = None
+    unlabelled: str | None = None
+    parts: tuple[Part, ...] = ()
+    options: dict[str, Any] = {}
+
+    @property
+    def all_parts(self) -> list[Part]:
+        short = {None: self.path} | {split: getattr(self, split) for split in _SPLITS}
+        return [*(Part.model_validate({"path": p, "split": s}) for s, p in short.items() if p), *self.parts]
+
+
+class Card(Source):
+    """A card is its own single source, unless it lists `sources` to try in turn."""
+
+    title: str = ""
+    description: str = ""
+    source: str = ""
+    terms: str = ""
+    citation: str = ""
+    files: dict[Annotated[str, Field(pattern=r"^[^/\\.][^/\\]*$")], Download] = {}
+    sources: tuple[Source, ...] = ()
+
+    @model_validator(mode="after")
+    def _names_its_data(self) -> Self:
+        if bool(self.all_parts) == bool(self.sources) or not all(source.all_parts for source in self.sources):
+            raise ValueError("Give the data either as path, train, dev, test or parts, or as sources that have these")
+        for key in {key for source in (self, *self.sources) for key in source.options} - set(NAMES):
+            raise ValueError(str(unknown("data option", key, NAMES)).removesuffix("."))
+        return self
+
+    @property
+    def about(self) -> dict[str, str]:
+        return {
+            key: getattr(self, key).strip() for key in ("title", "source", "terms", "citation") if getattr(self, key)
+        }
+
+
+def read_card(path: Path) -> Card:
+    try:
+        values = tomllib.loads(path.read_text("utf-8-sig"))
+    except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
+        raise InputError(f"Cannot read the card {path}: {error}.") from None
+    for key in values.keys() & set(NAMES) - Card.model_fields.keys():
+        raise InputError(f"{path}: {key} belongs under [options].")
+    return validated(Card, values, where=f"{path}: ")
+
+
+def card_paths(study: Path | None = None) -> dict[str, list[Path]]:
+    """The cards of each name: built in, and in the `datasets` folder of the study, by default the current one."""
+    found: dict[str, list[Path]] = {}
+    for path in (*sorted(BUILT_IN.glob("*.toml")), *sorted(Path(study or ".", "datasets").glob("*.toml"))):
+        found.setdefault(path.stem, []).append(path)
+    return found

@@ -1,0 +1,91 @@
+"""What a reader returns: documents as the source has them, before any recipe."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from docgauge.datasets.packed import Packed
+from docgauge.errors import InputError, unknown
+
+Label = str | tuple[str, ...] | None
+
+SPLITS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("dev", "development", "val", "valid", "validation"), "dev"),
+    **dict.fromkeys(("test", "testing"), "test"),
+    **dict.fromkeys(("unlabelled", "unlabeled", "unsup", "unsupervised"), "unlabelled"),
+}
+
+
+@dataclass
+class Documents:
+    """Texts, or `tokens` that index `vocabulary`, or both. `labels` and `splits` have one item for each document."""
+
+    labels: list[Label]
+    splits: list[str | None]
+    texts: list[str] | None = None
+    tokens: Packed | None = None
+    vocabulary: tuple[str, ...] | None = None
+    """None where the source numbers its words and does not name them."""
+    width: int = 0
+    """How many words such a source declares."""
+    ordered: bool = True
+    notes: list[str] = field(default_factory=list)
+    """What the user should know about how the source was read."""
+    first_unlabelled: str | None = None
+    """Where the first document is that lacks a label which others have."""
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def assigned(self, split: str | None = None, label: str | None = None) -> Self:
+        """With the split or label that the documents' place gives them."""
+        if split and (others := set(self.splits) - {None, split}):
+            raise InputError(
+                f"A file of the {split} split has rows that say {min(map(str, others))!r}. "
+                "Correct them, or ignore the column with --split-column none."
+            )
+        labels: list[Label] = [label] * len(self) if label else self.labels
+        return replace(self, labels=labels, splits=[split] * len(self) if split else self.splits)
+
+
+def concatenate(chunks: Iterable[Documents]) -> Documents:
+    parts = list(chunks)
+    notes = list(dict.fromkeys(note for part in parts for note in part.notes))
+    parts = [part for part in parts if len(part)]
+    if not parts:
+        return Documents([], [], [], notes=notes)
+    first = parts[0]
+    kinds = {(part.texts is None, part.tokens is None, part.vocabulary) for part in parts}
+    if len(kinds) > 1:
+        raise InputError("The files of one dataset must all hold text, or all hold counts over one vocabulary.")
+    tokens = [part.tokens for part in parts if part.tokens is not None]
+    return Documents(
+        labels=[label for part in parts for label in part.labels],
+        splits=[split for part in parts for split in part.splits],
+        texts=None if first.texts is None else [text for part in parts for text in part.texts or ()],
+        tokens=Packed.join(tokens) if tokens else None,
+        vocabulary=first.vocabulary,
+        width=int(np.max([part.width for part in parts])),
+        ordered=all(part.ordered for part in parts),
+        notes=notes,
+        first_unlabelled=next((part.first_unlabelled for part in parts if part.first_unlabelled), None),
+    )
+
+
+def split_named(name: str, where: str) -> str:
+    try:
+        return SPLITS[name.strip().lower()]
+    except KeyError:
+        hint = "If this column does not hold splits, give --split-column none."
+        raise InputError(f"{where}: {unknown('split', name, set(SPLITS.values()))} {hint}") from None
+
+
+def split_in(name: str) -> str | None:
+    """The split that a name such as `r8-train-all-terms.txt` mentions, if it mentions just one."""
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)
+    splits = {SPLITS.get(word.lower().removesuffix("set")) for word in words} - {None}
+    return "unlabelled" if splits == {"train", "unlabelled"} else splits.pop() if len(splits) == 1 else None

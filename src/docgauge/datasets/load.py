@@ -1,0 +1,120 @@
+"""The ways in: a dataset, a stream or bare texts, from a name, a path or Python objects."""
+
+import functools
+import hashlib
+import json
+import os
+import unicodedata
+import warnings
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from docgauge.datasets.cache import cache_folder
+from docgauge.datasets.card import card_paths, read_card
+from docgauge.datasets.dataset import Dataset
+from docgauge.datasets.documents import concatenate
+from docgauge.datasets.memory import from_memory
+from docgauge.datasets.options import Options
+from docgauge.datasets.origin import Origin, locate
+from docgauge.datasets.prepare import prepare
+from docgauge.datasets.store import read_dataset, write_dataset
+from docgauge.datasets.stream import FileStream
+from docgauge.errors import DocgaugeWarning, InputError
+
+
+def load_dataset(
+    source: object,
+    *,
+    name: str | None = None,
+    labels: Iterable[object] | None = None,
+    splits: Iterable[str] | None = None,
+    study: Path | None = None,
+    **options: object,
+) -> Dataset:
+    """A corpus in train, dev and test splits.
+
+    `source` is the name of a corpus; the path of a file, a folder, an archive or a card; a list of texts;
+    a DataFrame; or a matrix of counts with `vocabulary=`. `labels` and `splits` go with Python objects, row for row.
+    Names are those of the built-in cards, and of the cards in the `datasets` folder of `study` or the current folder.
+    The commonest options are `vocabulary_size=2000`, `stop_words="english"` and `counts="log"`; docs/data.md has all.
+    """
+    if isinstance(source, Dataset):
+        if options or labels is not None or splits is not None:
+            raise InputError(f"{source.name} is prepared already, so no data option can apply to it.")
+        return source if name is None else replace(source, name=name)
+    if isinstance(source, str | os.PathLike):
+        if labels is not None or splits is not None:
+            raise InputError(
+                "`labels` and `splits` go with Python objects. For a file, give `label_column` or `split_column`."
+            )
+        origin = locate(source, options, study)
+        dataset = replace(_prepared(origin), name=name or origin.name, about=origin.about)
+    else:
+        parsed = Options.parse(options)
+        dataset = prepare(name or "data", from_memory(source, labels, splits, parsed), parsed)
+    _warn(dataset.name, dataset.warnings)
+    return dataset
+
+
+def stream_dataset(path: str | os.PathLike[str], **options: object) -> FileStream:
+    """The training documents of a file that is too large to load, for models that learn from a stream."""
+    origin = locate(path, options)
+    stream = FileStream(origin)
+    _warn(origin.name, stream.warnings)
+    return stream
+
+
+def read_texts(path: str | os.PathLike[str], **options: object) -> list[str]:
+    """One text for each row of a table or line of a text file, blank ones included."""
+    origin = locate(Path(path), {"label_column": "", "split_column": "", "keep_blank": True} | options)
+    documents = concatenate(origin.read())
+    if documents.texts is None:
+        raise InputError(f"{path} holds word counts and no text.")
+    _warn(origin.name, documents.notes)
+    return documents.texts
+
+
+def list_datasets(study: Path | None = None) -> dict[str, str]:
+    """The name and description of every card. A broken one is listed with its fault."""
+    described = {}
+    for name, paths in card_paths(study).items():
+        try:
+            card = read_card(paths[0])
+            described[name] = card.description or card.title
+        except InputError as error:
+            described[name] = f"Unusable. {error}"
+    return described
+
+
+def _prepared(origin: Origin) -> Dataset:
+    options = origin.options
+    key: list[Any] = [_code_digest(), origin.identity(), options.recipe_changes, options.vocabulary]
+    key += [options.reading.model_dump(), options.splitting.model_dump()]
+    folder = cache_folder() / "prepared" / hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()[:32]
+    with suppress(InputError):
+        return read_dataset(folder)
+    documents = concatenate(origin.read())
+    if not len(documents):
+        raise InputError(f"{origin.places[0].path} holds no documents.")
+    dataset = prepare(origin.name, documents, options)
+    # A full or read-only cache only costs time.
+    with suppress(OSError):
+        write_dataset(dataset, folder)
+    return dataset
+
+
+@functools.cache
+def _code_digest() -> str:
+    """Part of every cache key, so that no change to a reader or the recipe can leave a stale dataset in use."""
+    digest = hashlib.sha256(unicodedata.unidata_version.encode())
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def _warn(name: str, messages: Iterable[str]) -> None:
+    for message in messages:
+        warnings.warn(f"{name}: {message}", DocgaugeWarning, stacklevel=3)

@@ -1,0 +1,58 @@
+"""The layout of the DocNADE authors' code: rows of `label id,word ids`, with the words and labels listed beside."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from docgauge.datasets.decoding import word_list
+from docgauge.datasets.documents import Documents, Label
+from docgauge.datasets.files import File, Folder
+from docgauge.datasets.options import Reading, checked_vocabulary
+from docgauge.datasets.packed import Packed
+from docgauge.datasets.readers import Reader, member
+from docgauge.errors import InputError
+
+_FILES = {"train": "training_docnade.csv", "dev": "validation_docnade.csv", "test": "test_docnade.csv"}
+_ROW = re.compile(r'"?([^,"]*)"?\s*,\s*"?([0-9\s]*)"?')
+
+
+def read(folder: Folder, reading: Reading) -> Iterator[Documents]:
+    words = member(folder, "vocab_docnade.vocab")
+    vocabulary = checked_vocabulary(word_list(words), words.where)
+    names = word_list(member(folder, "labels.txt")) if "labels.txt" in folder.children else None
+    for split, name in _FILES.items():
+        if split == "train" or name in folder.children:
+            yield _split(member(folder, name), vocabulary, names).assigned(split)
+
+
+def _split(file: File, vocabulary: tuple[str, ...], names: list[str] | None) -> Documents:
+    labels: list[Label] = []
+    documents = []
+    for number, line in enumerate(word_list(file), 1):
+        where = f"{file.where}, line {number}"
+        if not line.strip(", "):
+            continue
+        if not (row := _ROW.fullmatch(line)):
+            raise InputError(f"{where}: expected a label, a comma and word ids, but found {line[:60]!r}.")
+        ids = [int(word[:19]) for word in row[2].split()]
+        if ids and max(ids) >= len(vocabulary):
+            raise InputError(f"{where}: there is no word {max(ids)} among the {len(vocabulary):,} of the vocabulary.")
+        documents.append(ids)
+        labels.append(tuple(sorted({_label(label, names, where) for label in row[1].split(":") if label})) or None)
+    tokens = Packed.from_documents(documents)
+    # The published files hold each document's ids sorted, which is no order of words.
+    ordered = bool(((np.diff(tokens.ids) < 0) & (np.diff(tokens.rows) == 0)).any())
+    return Documents(labels, [None] * len(labels), tokens=tokens, vocabulary=vocabulary, ordered=ordered)
+
+
+def _label(label: str, names: list[str] | None, where: str) -> str:
+    label = label.strip()
+    if names is None or not label.isdecimal():
+        return label
+    if int(label[:19]) >= len(names):
+        raise InputError(f"{where}: there is no label {label} among the {len(names):,} of labels.txt.")
+    return names[int(label)]
+
+
+READER = Reader(Folder, lambda folder, reading: _FILES["train"] in folder.children, read)

@@ -1,0 +1,118 @@
+"""A folder of splits, a folder of labels, or a folder with one document in each file."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from docgauge.datasets.decoding import WESTERN, whole_text
+from docgauge.datasets.documents import SPLITS, Documents, split_in
+from docgauge.datasets.files import SIDECAR, File, Folder, Node
+from docgauge.datasets.options import Reading
+from docgauge.datasets.readers import Reader, read_child
+from docgauge.datasets.rows import Row, from_rows
+from docgauge.errors import InputError
+
+_NOT_DATA = re.compile(r"(readme|licen[cs]e|copying|citation)(\..*)?|metadata\.json|dataset_info\.json", re.IGNORECASE)
+_HOLDS_MANY = set(".csv .tsv .tab .jsonl .ndjson .json .parquet .xlsx .mtx .svm .svmlight .libsvm .mat".split())
+
+
+def read(folder: Folder, reading: Reading) -> Iterator[Documents]:
+    if reading.format == "folder":
+        yield from _labelled(folder, reading)
+        return
+    children = [child for child in folder.sorted() if not _NOT_DATA.fullmatch(child.name)]
+    data = [child for child in children if isinstance(child, Folder) or not SIDECAR.fullmatch(child.name)]
+    splits = {child.name: split_in(child.name) for child in data}
+    if not data:
+        raise InputError(f"{folder.where} holds no documents.")
+    if _is_split(data, splits):
+        yield from _splits(folder, data, splits, reading)
+    elif len(data) == 1 and (isinstance(data[0], Folder) or len(children) > 1 or _is_collection(data[0], reading)):
+        yield from read_child(folder, data[0], reading)
+    elif all(isinstance(child, File) and _is_collection(child, reading) for child in data):
+        yield Documents([], [], notes=[f"The {len(data)} files of {folder.name} were joined into one dataset."])
+        for child in data:
+            yield from read_child(folder, child, reading)
+    else:
+        yield from _labelled(folder, reading)
+
+
+def read_files(files: list[tuple[File, object, str | None]], reading: Reading, name: str) -> Iterator[Documents]:
+    """One document from each file, with the label and split given beside it."""
+    western: list[str] = []
+
+    def rows() -> Iterator[Row]:
+        for number, (file, label, split) in enumerate(files, 1):
+            text, encoding = whole_text(file, reading.encoding)
+            if encoding == WESTERN and not reading.encoding:
+                western.append(file.name)
+            yield number, text, label, split
+
+    yield from from_rows(rows(), reading.model_copy(update={"label_separator": ""}), f"{name}, file", [])
+    if western:
+        note = f"Files that are not UTF-8, such as {western[0]}, were read as Windows-1252. --encoding names another."
+        yield Documents([], [], notes=[note])
+
+
+def _is_collection(file: File, reading: Reading) -> bool:
+    return file.suffix in _HOLDS_MANY or bool(reading.format or reading.columns or reading.line_pattern)
+
+
+def _is_split(data: list[Node], splits: dict[str, str | None]) -> bool:
+    """A label may be called "train" too, and a document "test results.txt"; then most names mention no split."""
+    named = [split for split in splits.values() if split]
+    folders = [child for child in data if isinstance(child, Folder)]
+    if any(splits[child.name] is None for child in folders):
+        return "train" in named and "test" in named and len(folders) <= 5
+    return (
+        "train" in named
+        and (len(data) <= 20 or len(named) > len(data) / 2)
+        and (len(set(named)) > 1 or len(named) == len(data))
+    )
+
+
+def _splits(folder: Folder, data: list[Node], splits: dict[str, str | None], reading: Reading) -> Iterator[Documents]:
+    yield from _skipped([child for child in data if not splits[child.name]], "their names mention no split")
+    for split in dict.fromkeys(SPLITS.values()):
+        parts = [child for child in data if splits[child.name] == split]
+        # Shards differ only in their numbers. Other files of one split may be two copies, or texts and labels.
+        if len({re.sub(r"\d+", "", part.name) for part in parts}) > 1:
+            raise InputError(
+                f"{folder.where}: {parts[0].name} and {parts[-1].name} could each be the {split} split. "
+                "Keep one of them there, or name the files in a card."
+            )
+        for part in parts:
+            for documents in read_child(folder, part, reading):
+                # The unlabelled documents may lie inside train.
+                inside = split == "train" and "unlabelled" in documents.splits
+                yield (
+                    replace(documents, splits=[s or split for s in documents.splits])
+                    if inside
+                    else documents.assigned(split)
+                )
+
+
+def _labelled(folder: Folder, reading: Reading) -> Iterator[Documents]:
+    children = folder.sorted()
+    loose = [child for child in children if isinstance(child, File) and not _NOT_DATA.fullmatch(child.name)]
+    groups = [child for child in children if isinstance(child, Folder)]
+    files: list[tuple[File, object, str | None]] = [] if groups else [(file, None, None) for file in loose]
+    for group in groups:
+        unlabelled = SPLITS.get(group.name.lower()) == "unlabelled"
+        files += [(file, None, "unlabelled") if unlabelled else (file, group.name, None) for file in group.walk()]
+    if reading.format != "folder" and (table := next((f for f, *_ in files if f.suffix in _HOLDS_MANY), None)):
+        raise InputError(
+            f"{table.where} looks like a table among files that are one document each. "
+            "Give the path of the table itself, or take every file as a document with --format folder."
+        )
+    yield from _skipped([*loose] if groups else [], "they are in no label's folder")
+    yield from read_files(files, reading, folder.where)
+
+
+def _skipped(nodes: list[Node], reason: str) -> Iterator[Documents]:
+    if nodes:
+        names = ", ".join(node.name for node in nodes[:5]) + (f" and {len(nodes) - 5:,} more" if len(nodes) > 5 else "")
+        yield Documents([], [], notes=[f"These were not read, because {reason}: {names}."])
+
+
+READER = Reader(Folder, lambda folder, reading: True, read, rank=100)

@@ -1,0 +1,60 @@
+"""Plain text, one document on each line."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from docgauge.datasets.decoding import detect_encoding, lines, preview
+from docgauge.datasets.documents import Documents
+from docgauge.datasets.files import File
+from docgauge.datasets.options import Reading
+from docgauge.datasets.readers import Reader
+from docgauge.datasets.rows import Row, from_rows
+from docgauge.errors import InputError
+
+_FASTTEXT = re.compile(r"(?:^|(?<=\s))__label__(\S+)\s*")
+
+
+def read(file: File, reading: Reading) -> Iterator[Documents]:
+    notes: list[str] = []
+    encoding = reading.encoding or detect_encoding(file, notes)
+    top = [line for line in re.split(r"[\r\n]+", preview(file, encoding))[reading.skip_rows :] if line.strip()][:50]
+    pattern = re.compile(reading.line_pattern) if reading.line_pattern else None
+    fasttext = bool(top) and top[0].startswith("__label__")
+    if not (pattern or fasttext or reading.format):
+        _refuse_table(file, top)
+    if reading.label_column and not pattern:
+        raise InputError(f"{file.where} has no header, so no column {reading.label_column!r}. See --columns.")
+
+    def rows() -> Iterator[Row]:
+        for number, whole in islice(enumerate(lines(file, encoding), 1), reading.skip_rows, None):
+            line = whole.rstrip("\r\n\x1a")
+            if not line.strip():
+                if reading.keep_blank:
+                    yield number, "", None, None
+            elif pattern:
+                if not (match := pattern.fullmatch(line)):
+                    raise InputError(f"{file.where}, line {number}: {line[:60]!r} does not match --line-pattern.")
+                found = match.groupdict("")
+                yield number, found["text"], found.get("label"), found.get("split")
+            elif fasttext:
+                yield number, _FASTTEXT.sub("", line), _FASTTEXT.findall(line), None
+            else:
+                yield number, line, None, None
+
+    return from_rows(rows(), reading, f"{file.where}, line", notes)
+
+
+def _refuse_table(file: File, top: list[str]) -> None:
+    """Read as plain text, a table without a header would hand its labels to the models."""
+    for delimiter in "\t,;|":
+        if len(top) > 1 and all(delimiter in line for line in top[:-1] + top[:2]):
+            ends = ({line.split(delimiter)[end] for line in top} for end in (0, -1))
+            if delimiter == "\t" or (len(top) >= 10 and any(len(held) <= len(top) / 2 for held in ends)):
+                raise InputError(
+                    f"{file.where}, line 1: every line holds {delimiter!r}, so this may be a table without a header. "
+                    "Give its columns, as in --columns label,text, or read whole lines with --format lines."
+                )
+
+
+READER = Reader(File, lambda file, reading: True, read, rank=100)

@@ -1,0 +1,174 @@
+"""CSV, TSV and the like, as people and spreadsheets save them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from docgauge.datasets import limits
+from docgauge.datasets.columns import HEADER_WITHIN, find_header, roles_in
+from docgauge.datasets.decoding import detect_encoding, lines, preview
+from docgauge.datasets.documents import Documents
+from docgauge.datasets.files import File
+from docgauge.datasets.options import Reading
+from docgauge.datasets.readers import Reader
+from docgauge.datasets.rows import from_cells, is_blank
+from docgauge.errors import InputError
+
+_DELIMITERS = "\t,;|"
+_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
+_ONE_COLUMN = "\x1f"
+
+Record = tuple[int, list[str]]
+
+
+def recognises(file: File, reading: Reading) -> bool:
+    if file.suffix in _SUFFIXES or reading.columns or reading.delimiter or reading.text_column:
+        return True
+    found = _find(preview(file, reading.encoding), reading)
+    if found is None:
+        return False
+    # Any line of prose may hold ", text,". So a header below the top must name a label or split too.
+    _, above, cells = found
+    roles = roles_in(cells, reading)
+    if len(cells) == 1:
+        return not above and cells[0].strip().lower() == "text"
+    return len(roles) > 1 or (not above and all(len(cell.split()) <= 3 for cell in cells))
+
+
+def read(file: File, reading: Reading) -> Iterator[Documents]:
+    notes: list[str] = []
+    encoding = reading.encoding or detect_encoding(file, notes)
+    start = preview(file, encoding)
+    if reading.columns:
+        header, skipped = list(reading.columns), reading.skip_rows
+        delimiter = reading.delimiter or _delimiter_for(len(header), start, reading)
+    elif found := _find(start, reading):
+        delimiter, above, header = found
+        skipped = reading.skip_rows + above + 1 + sum(cell.count("\n") for cell in header)
+        titles = [line for line in _first_lines(start, reading)[:above] if line.strip(f' \r\n"{delimiter}')]
+        if titles and not re.fullmatch(r'"?sep=."?\s*', "".join(titles)):
+            notes.append(f"The header of {file.name} is on line {skipped}. The lines above it were skipped.")
+    else:
+        raise _no_header(file, start, reading)
+
+    while not header[-1].strip():
+        header.pop()
+    table = _Table(file, encoding, delimiter, skipped, len(header))
+    quoted = reading.quoting != "none" and (reading.quoting == "csv" or delimiter not in "\t\x1f" or table.is_quoted())
+    return from_cells(header, max(1, skipped), table.records(quoted), reading, f"{file.where}, line", notes)
+
+
+class _Table:
+    """The lines below a header."""
+
+    def __init__(self, file: File, encoding: str, delimiter: str, skipped: int, width: int) -> None:
+        self.file, self.encoding, self.delimiter, self.skipped, self.width = file, encoding, delimiter, skipped, width
+
+    def records(self, quoted: bool) -> Iterator[Record]:
+        """Each row with its first line. A row of another width would shift cells, so it is refused."""
+        csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_CHARACTERS))
+        quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+        reader = csv.reader(
+            self._lines(), delimiter=self.delimiter, quoting=quoting, strict=True, skipinitialspace=True
+        )
+        number = self.skipped + 1
+        try:
+            for cells in reader:
+                if len(cells) != self.width and not all(map(is_blank, cells[self.width * (len(cells) > self.width) :])):
+                    raise self._ragged(number, len(cells))
+                yield number, cells
+                number = self.skipped + reader.line_num + 1
+        except csv.Error as error:
+            if "field limit" in str(error):
+                raise limits.too_long(f"{self.file.where}, line {number}") from None
+            raise InputError(
+                f"{self.file.where}, line {number}: a quotation mark opens a cell and does not close it at its end. "
+                'Write a quotation mark inside quotes as "", or give --quoting none if they are all just text.'
+            ) from None
+
+    def is_quoted(self) -> bool:
+        """Spreadsheets quote the cells of a TSV file, and most programs do not. The file must show which it is."""
+        if not any('"' in line for line in self._lines()):
+            return False
+        spanning, previous = None, None
+        try:
+            for number, _ in self.records(quoted=True):
+                if previous and number > previous + 1:
+                    spanning = spanning or previous
+                previous = number
+        except InputError:
+            return not self._parses_unquoted()
+        if previous and self.skipped + sum(1 for _ in self._lines()) > previous:
+            spanning = spanning or previous
+        if spanning and self.width > 1 and self._parses_unquoted():
+            raise InputError(
+                f"{self.file.where}, line {spanning}: a quotation mark here either joins several lines into one row, "
+                "or is just text. Give --quoting csv for the first, or --quoting none for the second."
+            )
+        return True
+
+    def _parses_unquoted(self) -> bool:
+        with suppress(InputError):
+            return all(True for _ in self.records(quoted=False))
+        return False
+
+    def _lines(self) -> Iterator[str]:
+        # DOS programs end a file with Ctrl-Z.
+        return (line for line in islice(lines(self.file, self.encoding), self.skipped, None) if line != "\x1a")
+
+    def _ragged(self, number: int, width: int) -> InputError:
+        advice = (
+            f"Put quotes round a text that holds {self.delimiter!r}"
+            if width > self.width
+            else "Put quotes round a text that holds a line break, remove a line that is not data"
+        )
+        return InputError(
+            f"{self.file.where}, line {number}: this row has {width} cell{'s' * (width != 1)}, "
+            f"but the table has {self.width} columns. {advice}, or check --delimiter and --quoting."
+        )
+
+
+def _first_lines(start: str, reading: Reading) -> list[str]:
+    return list(islice(io.StringIO(start, newline=""), reading.skip_rows, reading.skip_rows + HEADER_WITHIN))
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line.rstrip("\r\n").replace("\0", "")], delimiter=delimiter, skipinitialspace=True), [])
+
+
+def _find(start: str, reading: Reading) -> tuple[str, int, list[str]] | None:
+    """The delimiter, the number of lines above the header, and the header."""
+    top = _first_lines(start, reading)
+    candidates = []
+    for delimiter in reading.delimiter or _DELIMITERS:
+        rows = [_cells(line, delimiter) for line in top]
+        if (index := find_header(rows, reading)) is not None:
+            candidates.append((delimiter, index, rows[index]))
+    if not candidates:
+        return None
+    delimiter, index, header = max(candidates, key=lambda c: (len(roles_in(c[2], reading)), -c[1], len(c[2])))
+    return delimiter if len(header) > 1 else _ONE_COLUMN, index, header
+
+
+def _delimiter_for(width: int, start: str, reading: Reading) -> str:
+    top = _first_lines(start, reading)
+    fits = {delimiter: sum(len(_cells(line, delimiter)) == width for line in top) for delimiter in _DELIMITERS}
+    return max(fits, key=fits.__getitem__) if width > 1 else _ONE_COLUMN
+
+
+def _no_header(file: File, start: str, reading: Reading) -> InputError:
+    top = [(n, line) for n, line in enumerate(_first_lines(start, reading), reading.skip_rows + 1) if line.strip()]
+    if not top:
+        return InputError(f"{file.where} is empty.")
+    cells = max((_cells(top[0][1], delimiter) for delimiter in reading.delimiter or _DELIMITERS), key=len)
+    return InputError(
+        f"{file.where}, line {top[0][0]}: no column is called {reading.text_column or 'text'!r} among "
+        f"{', '.join(repr(cell[:30]) for cell in cells[:12])}. Name the right one with --text-column. "
+        "If the file has no header, give its columns, as in --columns label,text, or read it with --format lines."
+    )
+
+
+READER = Reader(File, recognises, read, rank=50)

@@ -1,0 +1,58 @@
+"""A dataset in figures."""
+
+from collections import Counter
+from collections.abc import Hashable
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from docgauge.datasets.audit import identities
+from docgauge.datasets.corpus import Corpus
+from docgauge.datasets.dataset import Dataset, Labels
+
+
+def summarise(dataset: Dataset) -> dict[str, Any]:
+    """JSON data. `shared["test-train"]` counts the test documents that are also in train, and so on."""
+    held = {split: identities(corpus) for split, corpus in dataset.splits.items()}
+    distinct = {split: set(documents) for split, documents in held.items()}
+    return {
+        "name": dataset.name,
+        "title": dataset.about.get("title", dataset.name),
+        **{key: dataset.about.get(key, "") for key in ("source", "terms", "citation")},
+        "fingerprint": dataset.fingerprint,
+        "recipe": dataset.train.recipe.model_dump(mode="json"),
+        "vocabulary_size": len(dataset.train.vocabulary),
+        "ordered": dataset.train.ordered,
+        "multi_label": dataset.labels is not None and dataset.labels.multi,
+        "labels": {} if dataset.labels is None else _balance(dataset.labels),
+        "splits": {split: _figures(corpus, held[split]) for split, corpus in dataset.splits.items()},
+        "shared": {
+            f"{later}-{earlier}": sum(document in distinct[earlier] for document in held[later])
+            for earlier, later in combinations(held, 2)
+        },
+        "warnings": list(dataset.warnings),
+    }
+
+
+def _figures(corpus: Corpus, held: list[Hashable]) -> dict[str, float]:
+    lengths = corpus.lengths if len(corpus) else np.zeros(1, np.int64)
+    unknown = int(corpus.unknown.sum())
+    return {
+        "documents": len(corpus),
+        "tokens": int(lengths.sum()),
+        "mean_length": float(lengths.mean()),
+        "median_length": float(np.median(lengths)),
+        "max_length": int(lengths.max()),
+        "unknown_share": unknown / max(1, unknown + len(corpus.sequences.ids)),
+        "empty": int((corpus.lengths == 0).sum()),
+        "duplicates": len(held) - len(set(held)),
+    }
+
+
+def _balance(labels: Labels) -> dict[str, dict[str, int]]:
+    counts = {
+        split: Counter(name for row in getattr(labels, split) for name in (row if labels.multi else [row]))
+        for split in ("train", "dev", "test")
+    }
+    return {name: {split: counter[name] for split, counter in counts.items()} for name in labels.names}
