@@ -1,6 +1,7 @@
 """What the offline and the online deep belief network share: settings, the two kinds of update, and read-outs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.packed import Packed
 from docgauge.models.backend import Adam, compiled, on_device, tf
 from docgauge.models.rbm.autoencoder import Autoencoder
-from docgauge.models.rbm.learning import KEY, RATE, BoltzmannModel, Learner, Momentum, densify, draw_key
+from docgauge.models.rbm.base import BoltzmannModel
+from docgauge.models.rbm.learner import KEY, RATE, Momentum, Rule, densify, draw_key
 from docgauge.models.rbm.machine import blocks, stateless
 from docgauge.models.space import Choice, Range
 from docgauge.settings import Count, NonNegative, Positive, Share
@@ -97,17 +99,24 @@ class Trainer:
     """The compiled updates of one network."""
 
     def __init__(self, model: BeliefNetwork) -> None:
-        self._network, self._fused = model._network, model._fused
+        self._network = model._network
         self._dropout, self._noise = model.dropout, model.code_noise
         self._words = self._network.stack[0].W.shape[0]
         self._learners = [
-            Learner(rbm, Momentum(rbm.weights, model.momentum), fused=self._fused, weight_decay=model.weight_decay)
+            model._learner(rbm, Momentum(rbm.weights, model.momentum), Rule(model.weight_decay))
             for rbm in self._network.stack
         ]
         self._adam = Adam(self._network.weights)
         self.fine_tuning_state = self._adam.state
         self.pretraining_state = [learner.state for learner in self._learners]
         self._descend = compiled(self._step, [tf.TensorSpec([None, self._words]), RATE, KEY])
+
+    @contextmanager
+    def pretraining(self) -> Iterator[None]:
+        """The scope in which to call `pretrain`. At its end the stack is unrolled."""
+        with self._learners[0].session():
+            yield
+        self._network.unroll()
 
     def pretrain(self, v: Packed, depths: range, rate: float, rng: np.random.Generator) -> None:
         """A CD-1 update of the RBMs at `depths`, each on the hidden probabilities of the one below."""

@@ -6,7 +6,7 @@ from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.packed import Packed
 from docgauge.models.rbm.autoencoder import Autoencoder
 from docgauge.models.rbm.belief_network import BeliefNetwork, Trainer, occurrences
-from docgauge.models.rbm.learning import pack
+from docgauge.models.rbm.learner import pack
 from docgauge.models.training import Training
 
 
@@ -25,7 +25,8 @@ class DBN(BeliefNetwork):
         def run_epoch(epoch: int, rng: np.random.Generator) -> float:
             # Pre-training belongs to the first pass, so that early stopping sees only fine-tuning.
             if epoch == 0:
-                self._pretrain(trainer, documents, rng)
+                with trainer.pretraining():
+                    self._pretrain(trainer, documents, rng)
             total = 0.0
             for done, rows in self._minibatches(len(train), rng):
                 rate = self.learning_rate * self._decay((epoch + done) / self.epochs)
@@ -42,4 +43,3 @@ class DBN(BeliefNetwork):
                 for done, rows in self._minibatches(len(documents), rng):
                     rate = self.pretrain_rate * self._decay((epoch + done) / self.pretrain_epochs)
                     trainer.pretrain(documents.take(rows), range(depth, depth + 1), rate, rng)
-        self._network.unroll()

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
+from itertools import groupby
 from typing import Any, Self
 
 import numpy as np
@@ -9,9 +11,8 @@ import numpy as np
 from docgauge.datasets.corpus import Corpus, Stream
 from docgauge.errors import InputError, TrainingDiverged
 from docgauge.models import state
-from docgauge.models.rbm.autoencoder import Autoencoder
 from docgauge.models.rbm.belief_network import BeliefNetwork, Trainer, occurrences
-from docgauge.models.rbm.learning import pack
+from docgauge.models.rbm.learner import pack
 from docgauge.models.space import Choice
 from docgauge.models.training import Training
 from docgauge.settings import Count
@@ -79,31 +80,30 @@ class OnlineDBN(BeliefNetwork):
         """Use each minibatch once. Returns their mean loss in fine-tuning."""
         trainer = self._current_trainer()
         total, tuned = 0.0, 0
+        for pretraining, arrivals in groupby(self._count(batches), lambda arrival: arrival[1] < self.pretrain_epochs):
+            with trainer.pretraining() if pretraining else nullcontext():
+                for v, epoch, rng in arrivals:
+                    if pretraining:
+                        rate = self.pretrain_rate * self._decay(epoch / self.pretrain_epochs)
+                        trainer.pretrain(v, range(len(self.layers_)), rate, rng)
+                    else:
+                        rate = self.learning_rate * self._decay((epoch - self.pretrain_epochs) / self.epochs)
+                        loss, code = trainer.fine_tune(v, rate, rng)
+                        total, tuned = total + len(v) * loss, tuned + len(v)
+                        self.centre_ = self.centre_ + 0.1 * (code - self.centre_)
+        return total / max(tuned, 1)
+
+    def _count(self, batches):
         for batch in batches:
-            # Randomness and schedule follow the count of documents, so it is no matter how calls divide a stream.
             rng = np.random.default_rng([self.seed, 0, 2, self.seen_])
             epoch = self.seen_ / self.epoch_size_
             self.seen_ += len(batch)
             matrix = occurrences(batch)[batch.lengths > 0]
-            if not (documents := matrix.shape[0]):
-                continue
-            if not self.learnt_:
-                self._network.set_word_rates(matrix.getnnz(axis=0), documents)
-            self.learnt_ += documents
-            if epoch < self.pretrain_epochs:
-                rate = self.pretrain_rate * self._decay(epoch / self.pretrain_epochs)
-                trainer.pretrain(pack(matrix), range(len(self.layers_)), rate, rng)
-                self._network.unroll()
-                code = self._read(Autoencoder.encode, matrix).mean(0)
-            else:
-                rate = self.learning_rate * self._decay((epoch - self.pretrain_epochs) / self.epochs)
-                loss, code = trainer.fine_tune(pack(matrix), rate, rng)
-                total, tuned = total + documents * loss, tuned + documents
-            # A running mean over about the last thousand documents.
-            self.centre_ = self.centre_ + min(1, documents / min(self.learnt_, self.epoch_size_, 1000)) * (
-                code - self.centre_
-            )
-        return total / max(tuned, 1) if np.isfinite(self.centre_).all() else math.nan
+            if matrix.shape[0]:
+                if not self.learnt_:
+                    self._network.set_word_rates(matrix.getnnz(axis=0), matrix.shape[0])
+                self.learnt_ += matrix.shape[0]
+                yield pack(matrix), epoch, rng
 
     def _current_trainer(self) -> Trainer:
         """The optimisers are part of the model's state, so that learning goes on unchanged after a save and a load."""

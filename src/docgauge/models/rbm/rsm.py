@@ -10,7 +10,8 @@ from pydantic import Field
 
 from docgauge.datasets.corpus import Corpus
 from docgauge.models.backend import Adam, on_device, tf, variable
-from docgauge.models.rbm.learning import BoltzmannModel, Learner, pack
+from docgauge.models.rbm.base import BoltzmannModel
+from docgauge.models.rbm.learner import Rule, pack
 from docgauge.models.rbm.machine import SoftmaxRBM, blocks
 from docgauge.models.rbm.partition import Partition, anneal, enumerate_states
 from docgauge.models.space import Choice, Range
@@ -60,23 +61,22 @@ class ReplicatedSoftmax(BoltzmannModel):
         self.W_ = variable(rng.normal(0, 0.01, (words, self.hidden)))
         self.b_ = variable(np.log(frequencies / frequencies.sum()))
         self.a_ = variable(np.zeros(self.hidden))
-        learner = Learner(
-            self._rbm,
-            Adam(self._rbm.weights),
-            fused=self._fused,
+        rule = Rule(
             weight_decay=self.weight_decay,
             steps=self.gibbs_steps,
             chains=min(self._batch_size(len(train)), len(train)) if self.persistent else 0,
             # The hidden bias is multiplied by a document's length, so it must move slowly.
             hidden_bias_rate=0.1,
         )
+        learner = self._learner(self._rbm, Adam(self._rbm.weights), rule)
         documents = pack(train.counts)
         watched = train.take(rng.permutation(len(train))[:200])
 
         def run_epoch(epoch: int, rng: np.random.Generator) -> float:
-            for done, rows in self._minibatches(len(train), rng):
-                rate = self.learning_rate * self._decay((epoch + done) / self.epochs)
-                learner.learn(documents.take(rows), rate, rng)
+            with learner.session():
+                for done, rows in self._minibatches(len(train), rng):
+                    rate = self.learning_rate * self._decay((epoch + done) / self.epochs)
+                    learner.learn(documents.take(rows), rate, rng)
             return self._reconstruction_loss(watched)
 
         return Training(run_epoch, {"learner": learner.state})

@@ -1,0 +1,96 @@
+"""One update of an RBM from one minibatch, in TensorFlow."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from docgauge.datasets.packed import Packed
+from docgauge.models.backend import Adam, compiled, tf, variable
+from docgauge.models.rbm.machine import RBM, stateless
+
+KEY = tf.TensorSpec([2], tf.int64)
+RATE = tf.TensorSpec([], tf.float32)
+
+
+class Rule(NamedTuple):
+    weight_decay: float = 0.0
+    steps: int = 1
+    """The k of CD-k."""
+    chains: int = 0
+    """If not zero, this many persistent chains (Tieleman 2008) replace those that start at the data."""
+    hidden_bias_rate: float = 1.0
+    """The hidden bias's share of the learning rate."""
+
+
+class Momentum:
+    """Gradient descent with momentum: u ← momentum·u + gradient, then w ← w − rate·u."""
+
+    def __init__(self, weights: Sequence[tf.Variable], momentum: float) -> None:
+        self.weights, self.momentum = list(weights), momentum
+        self.state = [variable(np.zeros(weight.shape)) for weight in weights]
+
+    def apply(self, gradients: Sequence[tf.Tensor], rates: Sequence[tf.Tensor]) -> None:
+        for weight, velocity, gradient, rate in zip(self.weights, self.state, gradients, rates, strict=True):
+            tf.raw_ops.ResourceApplyMomentum(
+                var=weight.handle, accum=velocity.handle, lr=rate, grad=gradient, momentum=self.momentum
+            )
+
+
+class Learner:
+    """Trains one RBM. A minibatch is documents of word ids, or the hidden probabilities of the RBM below."""
+
+    def __init__(self, rbm: RBM, optimiser: Adam | Momentum, rule: Rule) -> None:
+        self.rbm, self.optimiser, self.rule = rbm, optimiser, rule
+        visible, hidden = rbm.W.shape
+        self.state = [*optimiser.state]
+        if rule.chains:
+            self.state.append(variable(np.full((rule.chains, hidden), 0.5)))
+        v = tf.TensorSpec([None, visible])
+        self._compiled_step = compiled(self._step, [v, RATE, KEY])
+        self._compiled_mean = compiled(rbm.hidden_mean, [v])
+
+    def session(self) -> AbstractContextManager[None]:
+        """The scope in which to call the methods below. The variables are up to date once it ends."""
+        return nullcontext()
+
+    def hidden_mean(self, v: Any) -> Any:
+        return self._compiled_mean(self._dense(v))
+
+    def learn(self, v: Any, rate: float, rng: np.random.Generator) -> None:
+        self._compiled_step(self._dense(v), np.float32(rate), draw_key(rng))
+
+    def _dense(self, v: Any) -> Any:
+        return densify(v, self.rbm.W.shape[0]) if isinstance(v, Packed) else v
+
+    def _step(self, v: tf.Tensor, rate: tf.Tensor, key: tf.Tensor) -> None:
+        # An epoch's last minibatch may be short, and then moves only the first chains.
+        chains, size = self.state[-1], tf.shape(v)[0]
+        start = chains[:size] if self.rule.chains else None
+        (dW, db, da), ends = self.rbm.contrast(v, stateless(key), self.rule.steps, start)
+        if self.rule.weight_decay:
+            dW += self.rule.weight_decay * self.rbm.W
+        self.optimiser.apply([dW, db, da], [rate, rate, self.rule.hidden_bias_rate * rate])
+        if self.rule.chains:
+            chains.assign(tf.concat([ends, chains[size:]], 0))
+
+
+def draw_key(rng: np.random.Generator) -> NDArray[np.int64]:
+    return rng.integers(1 << 62, size=2)
+
+
+def pack(counts: sparse.csr_matrix) -> Packed:
+    """Each word as often as it is counted, in the order of the ids, so that a corpus's own order changes nothing."""
+    repeats = counts.data.astype(np.int64)
+    offsets = np.concatenate([[0], np.cumsum(repeats)])[counts.indptr]
+    return Packed(np.repeat(counts.indices, repeats).astype(np.int32), offsets)
+
+
+def densify(v: Packed, vocabulary_size: int) -> NDArray[np.float32]:
+    """(documents, vocabulary) counts of one minibatch."""
+    dense = np.zeros(len(v) * vocabulary_size, np.float32)
+    np.add.at(dense, v.rows * vocabulary_size + v.ids, np.float32(1))
+    return dense.reshape(len(v), vocabulary_size)
