@@ -25,6 +25,8 @@ class Tuning:
     trials: list[dict[str, Any]]
     """Each `{"params": {...}, "value": its dev score, or None if it failed}`."""
     chosen: dict[str, Any]
+    folds: int = 0
+    """The folds of train over which each trial was averaged; 0 where it was scored on dev."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,3 +68,7 @@ class Entry:
     """The dev criterion that chose the scored weights; empty if the model was scored as it returned."""
     fit: FitInfo | None = None
     tuning: Tuning | None = None
+    task_type: str = ""
+    """The registry's name for the task, where `task` may be a suite's name for a variant."""
+    setup: str = ""
+    """A digest of every input but the seed. Seeds with different setups are not repeats of one experiment."""

@@ -1,0 +1,118 @@
+"""`docgauge.run`: from a request to stored results and their report."""
+
+import os
+import tempfile
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import docgauge
+from docgauge.benchmark import keys, runner
+from docgauge.benchmark.executors import Resources
+from docgauge.benchmark.plan import Request, Wanted
+from docgauge.benchmark.records import read_record, write_record
+from docgauge.benchmark.schedule import say
+from docgauge.benchmark.scores_csv import write_scores
+from docgauge.benchmark.store import Store, read_entries, read_suites
+from docgauge.benchmark.suite import Suite, read_suite, study_of
+from docgauge.errors import DocgaugeWarning, InputError
+from docgauge.reports.results import Results
+
+
+def run(
+    suite: str | os.PathLike[str] | None = None,
+    *,
+    models: object = None,
+    datasets: object = None,
+    tasks: object = None,
+    seeds: int | Sequence[int] | None = None,
+    params: Mapping[str, Mapping[str, Any]] | None = None,
+    trials: int | None = None,
+    out: str | os.PathLike[str] | None = None,
+    device: str = "auto",
+    jobs: int | None = None,
+    threads: int | None = None,
+    time_limit: float | None = None,
+    ray: str | None = None,
+    shard: str | None = None,
+) -> Results:
+    """Train each model on each dataset, score it on each task, and return all the results in `out`.
+
+    A model is a name, `file.py:Class`, a class, an instance or a scikit-learn transformer; a task likewise; a dataset
+    is a name, a path or what `load_dataset` returned. Give a list of them, or a dict whose keys name them in the
+    tables. With a `suite` (a TOML file), they narrow or extend it. `params` sets fields by the name of a model or
+    task: `{"docnade": {"hidden": 50}}`. `trials` tunes every model on dev with that budget.
+
+    What `out` holds already is not done again; without `out`, nothing is kept. Jobs run in this process unless `jobs`,
+    `threads`, `time_limit` or `ray` is given. A job that fails is shown as failed and raises nothing.
+    """
+    request = request_for(
+        suite, _listed(models), _listed(datasets), _listed(tasks), seeds, params or {}, trials, time_limit, shard
+    )
+    resources = Resources(device, jobs, threads, ray)
+    if out is None:
+        with tempfile.TemporaryDirectory(prefix="docgauge-") as folder:
+            runner.run(request, resources, Store(Path(folder)))
+            return Results(read_entries([Path(folder)]), read_suites([Path(folder)]))
+    runner.run(request, resources, store := Store(Path(out)))
+    return publish(store)
+
+
+def request_for(
+    file: str | os.PathLike[str] | None,
+    models: Wanted,
+    datasets: Wanted,
+    tasks: Wanted,
+    seeds: int | Sequence[int] | None,
+    params: Mapping[str, Mapping[str, Any]],
+    trials: int | None,
+    time_limit: float | None,
+    shard: str | None,
+) -> Request:
+    """The suite in `file`, or an empty one, with whatever was given beside it."""
+    if not isinstance(file, str | os.PathLike | None):
+        raise InputError("The first argument is a suite's file. Name the others: run(models=[...], datasets=[...]).")
+    content = read_suite(file) if file is not None else {}
+    given = {"seeds": list(seeds) if isinstance(seeds, range | tuple) else seeds, "time_limit": time_limit}
+    if trials is not None:
+        given["tuning"] = content.get("tuning", {}) | {"trials": trials}
+    suite = Suite.checked(content | {name: value for name, value in given.items() if value is not None})
+    study = Path() if file is None else study_of(file)
+    return Request(suite, study, datasets, models, tasks, params, shard=_shard(shard), content=content)
+
+
+def publish(store: Store) -> Results:
+    """Write scores.csv and the report for all that `store` holds, unless the report shows just that already."""
+    report = store.folder / "report"
+    with store.lock("report"):
+        # Taken first: what another run adds while this one reads must not count as shown.
+        state = keys.digest(docgauge.__version__, store.state())
+        entries = read_entries([store.folder])
+        write_scores(entries, store.folder)
+        results = Results(entries, read_suites([store.folder]))
+        stamp = store.folder / ".local" / "report.json"
+        with warnings.catch_warnings(action="ignore", category=DocgaugeWarning):
+            shown = read_record(stamp)
+        if entries and shown != {"state": state, "files": _contents(report)}:
+            say(f"Writing the report to {report}")
+            results.write(report)
+            write_record(stamp, {"state": state, "files": _contents(report)})
+    return results
+
+
+def _contents(folder: Path) -> dict[str, int]:
+    return {file.relative_to(folder).as_posix(): file.stat().st_mtime_ns for file in folder.rglob("*")}
+
+
+def _listed(wanted: Any) -> Wanted:
+    if wanted is None or isinstance(wanted, Mapping):
+        return wanted
+    return list(wanted) if isinstance(wanted, list | tuple) else [wanted]
+
+
+def _shard(text: str | None) -> tuple[int, int]:
+    index, _, count = str("1/1" if text is None else text).partition("/")
+    if not (index.isdecimal() and count.isdecimal() and 0 < int(count) >= int(index)):
+        raise InputError(f"A shard is I/N, such as 2/8 for the second of eight, not {text!r}.")
+    return int(index), int(count)

@@ -1,0 +1,106 @@
+"""`docgauge run`."""
+
+import os
+import re
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+from docgauge.errors import InputError
+from docgauge.text import printable
+
+_INTERRUPTED = 130
+_WHERE = "Where it runs"
+
+
+def _option(metavar: str, text: str, panel: str | None = None) -> Any:
+    return typer.Option(metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
+
+
+def run(
+    suite: Annotated[Path | None, typer.Argument(metavar="[SUITE.toml]", help="What to run.")] = None,
+    models: Annotated[list[str] | None, _option("A,B,FILE.py:Class", "Default: the built-in models.")] = None,
+    datasets: Annotated[list[str] | None, _option("X,PATH", "Names or paths. Default: r8.")] = None,
+    tasks: Annotated[list[str] | None, _option("T,U", "Default: retrieval,knn,classification,perplexity.")] = None,
+    seeds: Annotated[int | None, _option("N", "Train with the seeds 0 to N-1. Default: 1.")] = None,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="MODEL.PARAM=VALUE", help="Fix a field of a model or a task.")
+    ] = None,
+    trials: Annotated[int | None, _option("N", "Tune every model on dev with N trials.")] = None,
+    out: Annotated[Path | None, _option("DIR", "Default: runs/SUITE, or runs/default.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the jobs and which are done; run none.")] = False,
+    device: Annotated[str, _option("auto|cpu|gpu", "Default: a GPU if there is one.", _WHERE)] = "auto",
+    jobs: Annotated[int | None, _option("N", "Jobs at a time. Default: 1, or all that Ray can hold.", _WHERE)] = None,
+    threads: Annotated[int | None, _option("N", "For each job. Default: its share of the cores.", _WHERE)] = None,
+    time_limit: Annotated[float | None, _option("SECONDS", "Fail a job that takes longer.", _WHERE)] = None,
+    shard: Annotated[str | None, _option("I/N", "Run the Ith of N parts.", _WHERE)] = None,
+    ray: Annotated[str | None, _option("ADDRESS", "Run on this Ray cluster.", _WHERE)] = None,
+) -> None:
+    """Train models, score them, and print the leaderboard. With no arguments, this is the quick start.
+
+    Finished work is never repeated, so the same command resumes a run that was stopped.
+    """
+    from docgauge import api
+    from docgauge.benchmark import runner
+    from docgauge.benchmark.executors import Resources
+    from docgauge.benchmark.store import Store
+
+    wanted = _names(models), _names(datasets), _names(tasks)
+    request = api.request_for(suite, *wanted, seeds, _params(settings or []), trials, time_limit, shard)
+    request = replace(request, options={})
+    resources = Resources(device, 1 if jobs is None and not ray else jobs, threads, ray)
+    store = Store(out or Path("runs", suite.stem if suite else "default"))
+    if dry_run:
+        _print_jobs(runner.dry_run(request, resources, store))
+        return
+    resume = f"Every finished job is in {store.folder}. Repeat the same command to resume."
+    try:
+        tally = runner.run(request, resources, store)
+        results = api.publish(store)
+    except KeyboardInterrupt:
+        _exit(f"Interrupted. {resume}", _INTERRUPTED)
+    except OSError as error:
+        _exit(f"Error: {error}. {resume}", 1)
+    if results.entries:
+        results.print()
+    print(printable(f"Jobs: {tally.ran} run, {tally.reused} done before. Results: {store.folder}"), file=sys.stderr)
+    if tally.failed:
+        _exit(f"Failed: {'; '.join(tally.failed)}. The same command tries these again.", 1)
+
+
+def _exit(message: str, status: int) -> NoReturn:
+    print(printable(message), file=sys.stderr)
+    raise typer.Exit(status)
+
+
+def _names(given: Sequence[str] | None) -> list[str] | None:
+    """Comma-separated lists as one. A path that exists may have a comma in it."""
+    if given is None:
+        return None
+    parts = [part for text in given for part in ([text] if os.path.exists(text) else map(str.strip, text.split(",")))]
+    return list(dict.fromkeys(filter(None, parts)))
+
+
+def _params(settings: Sequence[str]) -> dict[str, dict[str, str]]:
+    params: dict[str, dict[str, str]] = {}
+    for setting in settings:
+        if not (parts := re.fullmatch(r"(.+?)\.([^\W\d]\w*)=(.*)", setting, re.DOTALL)):
+            raise InputError(f"--set takes MODEL.PARAM=VALUE, such as docnade.hidden=50, not {setting!r}.")
+        params.setdefault(parts[1], {})[parts[2]] = parts[3]
+    return params
+
+
+def _print_jobs(jobs: Sequence[tuple[str, str, str]]) -> None:
+    width = max((len(label) for label, _, _ in jobs), default=0)
+    for label, tasks, state in jobs:
+        print(printable(f"{state:<12}  {label:<{width}}  {tasks}".rstrip()))
+    counts = Counter(state for _, _, state in jobs)
+    print(f"In all: {', '.join(f'{count} {state}' for state, count in counts.items()) or 'no job'}.")
+
+
+COMMANDS = {"run": run}
