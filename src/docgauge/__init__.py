@@ -27,6 +27,7 @@ _PUBLIC = {
     "create_model": "docgauge.models.registry",
     "load_dataset": "docgauge.datasets.load",
     "load_model": "docgauge.models.saving",
+    "load_results": "docgauge.reports.results",
     "run": "docgauge.api",
     "stream_dataset": "docgauge.datasets.load",
 }

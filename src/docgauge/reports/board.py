@@ -110,9 +110,9 @@ def mean_rank(model: str, columns: Sequence[Column]) -> MeanRank:
 
 def _columns(entries: Sequence[Entry]) -> list[Column]:
     """Those of one task on one dataset. A task that applies to no model has none."""
-    task = entries[0].task
-    measures = dict.fromkeys(Measure(task, s.metric, s.target) for entry in entries for s in entry.scores)
+    task, family = entries[0].task, entries[0].task_type
+    measures = dict.fromkeys(Measure(task, s.metric, s.target, family) for entry in entries for s in entry.scores)
     if not measures and any(entry.status == "failed" for entry in entries):
-        measures = {Measure(task, leading_metric(task)): None}
+        measures = {Measure(task, leading_metric(family), family=family): None}
     by_model = grouped(entries, lambda entry: entry.model)
     return [Column(entries[0].dataset, measure, by_model) for measure in measures]

@@ -82,6 +82,10 @@ class Column:
         family = corrected({(a, b): test for (a, x), (b, y) in pairs if (test := difference(x, y))})
         return family | {(b, a): replace(test, value=-test.value) for (a, b), test in family.items()}
 
+    def compare(self, a: str, b: str) -> Difference | str:
+        """a − b, or why there is no test. It is corrected over the column unless either model stands outside it."""
+        return self.tests.get((a, b)) or compare(self.cell(a), self.cell(b))
+
     @cached_property
     def ranks(self) -> dict[str, int]:
         """One plus the number of models that are significantly better. A score with no interval has no rank."""
@@ -136,13 +140,16 @@ class Column:
         )
 
 
-def obstacle(a: Cell, b: Cell) -> str:
-    """Why two scores of one measure may not be compared; the empty string if they may."""
+def compare(a: Cell, b: Cell, factors: tuple[float, float] = (1, 1)) -> Difference | str:
+    """a − b, each times its factor, for two scores of one measure on the same data; or why there is no test."""
+    if a.estimate is None or b.estimate is None:
+        gap = a if a.estimate is None else b
+        return f"a job failed ({gap.reason})" if gap.status == "failed" else gap.reason
     if (a.kind == "pseudo") != (b.kind == "pseudo"):
         return "a pseudo-likelihood is not a likelihood"
     if len({*a.machines, *b.machines}) > 1:
-        return "they were measured on different hardware or threads"
-    return ""
+        return "measured on different hardware or threads"
+    return difference(a.estimate.scaled(factors[0]), b.estimate.scaled(factors[1])) or "one fit gives no interval"
 
 
 def machine(entry: Entry) -> str:

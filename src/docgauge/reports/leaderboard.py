@@ -7,6 +7,7 @@ from dataclasses import replace
 from docgauge.reports import notes
 from docgauge.reports.board import Board, MeanRank, deciding, mean_rank
 from docgauge.reports.column import Column
+from docgauge.reports.metrics import Measure
 from docgauge.reports.table import Heading, Item, Table, capitalised, counted, decimals, listed, number, spread
 from docgauge.reports.variants import grouped
 
@@ -33,33 +34,37 @@ def overall_table(board: Board) -> Table:
     quality = [column for column in board.leading if column.measure.family != "cost"] or board.leading
     measures = dict(sorted(grouped(quality, lambda column: column.measure).items(), key=lambda item: item[0].order))
     sets = [deciding(board.leading), *measures.values()]
-    headings = [Heading("Model", numeric=False), Heading("Position", hint=notes.POSITION)]
+    headings = [Heading("Model", numeric=False), Heading("Place", hint=notes.PLACE)]
     headings.append(Heading("Rank", hint=notes.rank_note(sets[0])))
     for measure, columns in measures.items():
         hint = f"Mean rank in {measure.title} on {listed(column.dataset.name for column in columns)}"
-        headings.append(Heading(measure.heading, task=measure.task, hint=hint))
+        headings.append(Heading(measure.heading, hint=hint))
     ranks = [_rank_items(board.models, sets[0], plain=True), *(_rank_items(board.models, each) for each in sets)]
     rows = [[model_item(board, model), *(items[model] for items in ranks)] for model in board.models]
     title = f"Overall: mean rank on {counted(len({column.dataset.name for column in quality}), 'dataset')}"
-    remarks = [notes.OVERALL, notes.rank_note(sets[0]), notes.POSITION]
+    remarks = [notes.OVERALL, notes.rank_note(sets[0]), notes.PLACE]
     remarks += notes.legend(board, board.models, quality, scores=False)
     return Table("overall", title, headings, rows, remarks)
+
+
+def task_table(board: Board, columns: Sequence[Column]) -> Table:
+    """Every metric of one task on one dataset."""
+    task = columns[0].measure.task
+    return _metric_table(board, task, f"{columns[0].dataset.name}: {task}", columns, across=False)
 
 
 def metric_tables(board: Board) -> list[Table]:
     """Each metric across datasets or, with one dataset, each task across its metrics."""
     if len(board.datasets) == 1:
-        tasks = grouped(board.columns, lambda column: column.measure.task).items()
-        return [
-            _metric_table(board, task, f"{capitalised(task)} on {columns[0].dataset.name}", columns, False)
-            for task, columns in tasks
-        ]
+        tasks = grouped(board.columns, lambda column: column.measure.task)
+        return [task_table(board, columns) for columns in tasks.values()]
     leading = {column.measure for column in board.leading}
-    return [
-        _metric_table(board, "-".join(filter(None, (m.task, m.metric, m.target))), capitalised(m.title), columns, True)
-        for m, columns in board.measures.items()
-        if m.fraction is None or m in leading
-    ]
+    return [metric_table(board, measure) for measure in board.measures if not measure.fraction or measure in leading]
+
+
+def metric_table(board: Board, measure: Measure) -> Table:
+    """One metric on every dataset."""
+    return _metric_table(board, measure.name, capitalised(measure.title), board.measures[measure], across=True)
 
 
 def model_item(board: Board, model: str) -> Item:
@@ -83,13 +88,14 @@ def score_item(column: Column, model: str) -> Item:
         SIGNS.get(cell.kind, ""),
         "*" if shares_first else "",
         bold=model in column.best,
+        ranked=model in column.contenders and column.measure.family != "cost",
         hint=", ".join(filter(None, facts)),
     )
 
 
 def heading(column: Column, text: str) -> Heading:
     direction = column.higher_is_better if any(cell.estimate for cell in column.cells.values()) else None
-    return Heading(text, higher_is_better=direction, task=column.measure.task, hint=capitalised(column.measure.title))
+    return Heading(text, higher_is_better=direction, hint=capitalised(column.measure.title))
 
 
 def _metric_table(board: Board, name: str, title: str, columns: Sequence[Column], across: bool) -> Table:
@@ -115,25 +121,28 @@ def _score_table(
 ) -> Table:
     ranks = _rank_items(models, ranked)
     rows = [[model_item(board, model), ranks[model], *(score_item(c, model) for c in columns)] for model in models]
-    rows += _reference_rows(columns)
+    rows += [[row[0], Item(""), *row[1:]] for row in reference_rows(columns, models)]
     left = [Heading("Model", numeric=False), Heading("Rank", hint=notes.rank_note(ranked) if ranked else "")]
     remarks = [notes.SCORES, *([left[1].hint] if ranked else []), *notes.legend(board, models, columns)]
     table = Table(name, title, [*left, *headings], rows, remarks)
     return table if ranked else table.part(range(2, len(table.headings)))
 
 
-def _reference_rows(columns: Sequence[Column]) -> list[list[Item]]:
+def reference_rows(columns: Sequence[Column | None], models: Sequence[str]) -> list[list[Item]]:
     """The figures that give perplexity and coherence their scale."""
     rows = []
     for label, key in (("unigram", "unigram"), ("random words", "floor")):
         # Where unigram was run, it has a row of its own.
-        values = [None if column.cell(label).estimate else column.detail(key) for column in columns]
-        if any(value is not None for value in values):
-            items = [
-                Item("") if value is None else Item(number(value, decimals(column)), value, muted=True)
-                for column, value in zip(columns, values, strict=True)
-            ]
-            rows.append([Item(label, muted=True), Item(""), *items])
+        items = [
+            Item(number(value, decimals(column)), value, muted=True)
+            if column
+            and (value := column.detail(key)) is not None
+            and not (label in models and column.cell(label).estimate)
+            else Item("")
+            for column in columns
+        ]
+        if any(item.text for item in items):
+            rows.append([Item(label, muted=True), *items])
     return rows
 
 
@@ -147,6 +156,6 @@ def _rank_items(models: Sequence[str], columns: Sequence[Column], plain: bool = 
         if value not in known:
             return Item(GAPS[rank.status], muted=rank.status != "failed")
         text = number(value, 1 if plain or len(columns) > 1 else 0)
-        return Item(text, value, bold=len(known) > 1 and value == min(known))
+        return Item(text, value, bold=len(known) > 1 and value == min(known), ranked=True)
 
     return {model: item(values[model], ranks[model]) for model in models}

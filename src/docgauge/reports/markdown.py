@@ -14,12 +14,15 @@ def escape(text: str) -> str:
     return _SPECIAL.sub(lambda match: "\\" + match[0], printable(text))
 
 
-def table(source: Table, level: int = 2) -> str:
+def table(source: Table) -> str:
+    return document(f"## {escape(source.title)}", grid(source), escape(" ".join(source.notes)))
+
+
+def grid(source: Table) -> str:
     head = [escape(f"{heading.text} {heading.arrow}".strip()) for heading in source.headings]
     rule = ["---:" if heading.numeric else ":---" for heading in source.headings]
     rows = [[_item(item) for item in row] for row in source.rows]
-    lines = "\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *rows])
-    return document(f"{'#' * level} {escape(source.title)}", lines, escape(" ".join(source.notes)))
+    return "\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *rows])
 
 
 def section(title: str, points: Sequence[str]) -> str:

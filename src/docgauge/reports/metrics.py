@@ -1,6 +1,6 @@
 """What reports know of the built-in tasks: their order, their names in print, and which metrics lead."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 LABEL_TASKS = ("retrieval", "knn", "classification", "clustering")
 """Their leading metrics make up the overall rank."""
@@ -38,17 +38,18 @@ class Measure:
     task: str
     metric: str
     target: str = ""
-
-    @property
-    def family(self) -> str:
-        """The task without the name of its variant: `perplexity` for `perplexity (order=text)`."""
-        return self.task.partition(" (")[0]
+    family: str = field(default="", compare=False)
+    """The registry's name for the task, where `task` may name a variant of it."""
 
     @property
     def fraction(self) -> float | None:
         """The share of the training set retrieved, for a retrieval precision."""
         name, _, number = self.metric.partition("@")
         return float(number) if self.family == "retrieval" and name == "precision" else None
+
+    @property
+    def name(self) -> str:
+        return "-".join(dict.fromkeys(filter(None, (self.task, self.metric, self.target))))
 
     @property
     def heading(self) -> str:
@@ -69,10 +70,10 @@ class Measure:
             name = _NAMES[self.family, self.metric][form]
         else:
             name = fallback or (self.family if self.metric in ("", self.family) else f"{self.family} {self.metric}")
-        return name + (f" on {self.target}" if self.target else "") + self.task.removeprefix(self.family)
+        variant = self.task.removeprefix(self.family).strip(" -_()")
+        return name + (f" on {self.target}" if self.target else "") + (f" ({variant})" if variant else "")
 
 
-def leading_metric(task: str) -> str:
+def leading_metric(family: str) -> str:
     """The metric that stands for a built-in task where no job gave a score; else the empty string."""
-    family = Measure(task, "").family
     return next((metric for known, metric in _NAMES if known == family), "")

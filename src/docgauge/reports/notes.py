@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from docgauge.reports.board import Board
 from docgauge.reports.column import Column
-from docgauge.reports.table import counted, listed, sentence
+from docgauge.reports.table import Table, counted, listed, sentence
 from docgauge.reports.variants import grouped
 
 SCORES = (
@@ -12,7 +12,7 @@ SCORES = (
     "*: no model is significantly better (paired tests, Holm-corrected in each column)."
 )
 OVERALL = "Each task's column is the mean of a model's ranks on the datasets."
-POSITION = "Position: the same mean over places by score alone, without tests."
+PLACE = "Place: the same mean over positions by score alone, without tests."
 TRAITS = {
     "pretrained": ("p", "pretrained on outside data"),
     "supervised": ("s", "a supervised reference, trained on the labels and not ranked"),
@@ -58,6 +58,11 @@ def legend(board: Board, models: Sequence[str], columns: Sequence[Column], score
     return notes
 
 
+def merged(tables: Sequence[Table]) -> list[str]:
+    """The notes of several tables, each once."""
+    return sorted(dict.fromkeys(note for table in tables for note in table.notes), key=lambda note: note != SCORES)
+
+
 def cautions(board: Board) -> list[str]:
     """Data warnings, failed jobs and thin evidence, for the head of a report."""
     warnings = [(name, text) for name, info in board.datasets.items() for text in info.summary.get("warnings", ())]
@@ -68,6 +73,11 @@ def cautions(board: Board) -> list[str]:
         seeds = sorted({entry.seed for entry in group})
         where = f"{listed(entry.task for entry in group)}; seed{'s' * (len(seeds) > 1)} {listed(map(str, seeds))}"
         notes.append(sentence(f"{model} failed on {dataset} ({where}): {reason}"))
+
+    setups = grouped((e for e in board.entries if e.status == "done"), lambda e: (e.dataset.name, e.model, e.task))
+    mixed = [f"{model} on {name}" for (name, model, _), seeds in setups.items() if len({e.setup for e in seeds}) > 1]
+    if mixed:
+        notes.append(f"The seeds of {listed(mixed, 6)} differ in more than the seed: in device, kernel or an input.")
 
     seeds_of = [
         (cell.seeds, model)

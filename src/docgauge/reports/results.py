@@ -7,9 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from docgauge.benchmark.entries import Entry
-from docgauge.reports import markdown, notes
+from docgauge.benchmark.scores_csv import COLUMNS, score_rows
+from docgauge.errors import InputError, unknown
+from docgauge.reports import folder as report_folder
+from docgauge.reports import notes, page, records
 from docgauge.reports.board import Board
+from docgauge.reports.claims import read_replication
+from docgauge.reports.contents import Contents
 from docgauge.reports.leaderboard import leaderboards
+from docgauge.reports.table import counted
 from docgauge.reports.terminal import Terminal
 
 if TYPE_CHECKING:
@@ -17,31 +23,71 @@ if TYPE_CHECKING:
 
 
 class Results:
+    """Stored scores, with their statistics, tables and report. A notebook shows it as the leaderboard."""
+
     def __init__(self, entries: Sequence[Entry], suites: Sequence[Mapping[str, Any]] = ()) -> None:
         self.entries = list(entries)
-        self._suites = suites
+        self._suites = list(suites)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The rows of `scores.csv`: one for each dataset, model, seed, task and metric."""
+        return _frame((list(COLUMNS), [[row[name] for name in COLUMNS] for row in score_rows(self.entries)]))
+
+    def summary(self) -> "pd.DataFrame":
+        """A row for each dataset, metric and model: its status, mean, 95% interval and rank."""
+        return _frame(records.summary(self._board))
+
+    def compare(self, a: str, b: str) -> "pd.DataFrame":
+        """Model `a` minus model `b` on every dataset and metric, with a 95% interval and a corrected p-value."""
+        for model in (a, b):
+            if model not in self._board.by_model:
+                raise unknown("model", model, self._board.by_model)
+        return _frame(records.comparison(self._board, a, b))
+
+    def tables(self) -> "dict[str, pd.DataFrame]":
+        """The report's tables by name, unrounded. A gap keeps its word, so that no mean can skip it."""
+        sections = self._contents.sections.values()
+        return {table.name: _frame(records.of_table(table)) for tables in sections for table in tables}
+
+    def print(self) -> None:
+        """Show the leaderboard on standard output."""
+        tables, terminal = leaderboards(self._board), Terminal()
+        terminal.tables(tables)
+        terminal.paragraphs([" ".join(notes.merged(tables))] if tables else ["There are no scores to show."], "dim")
+        terminal.tables(replication.brief() for replication in self._contents.replications if replication.findings)
+        terminal.paragraphs(notes.cautions(self._board), "yellow")
+
+    def write(self, folder: str | os.PathLike[str]) -> None:
+        """Write the page, the tables, the figures and `paper.tex` into `folder`, unless it has them already."""
+        report_folder.update(Path(folder), report_folder.digest(self.entries, self._suites), self._contents.files)
+
+    def __repr__(self) -> str:
+        board = self._board
+        return f"<Results of {counted(len(board.by_model), 'model')} on {counted(len(board.datasets), 'dataset')}>"
+
+    def _repr_html_(self) -> str:
+        return page.fragment(self._board)
 
     @cached_property
     def _board(self) -> Board:
         return Board(self.entries)
 
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
+    @cached_property
+    def _contents(self) -> Contents:
+        return Contents(self._board, [read_replication(suite) for suite in self._suites])
 
-        rows = [
-            (e.dataset.name, e.model, e.seed, e.task, s.metric, s.value, s.target)
-            for e in self.entries
-            for s in e.scores
-        ]
-        return pd.DataFrame(rows, columns=["dataset", "model", "seed", "task", "metric", "value", "target"])
 
-    def print(self) -> None:
-        tables, terminal = leaderboards(self._board), Terminal()
-        terminal.tables(tables)
-        terminal.paragraphs([" ".join(dict.fromkeys(note for table in tables for note in table.notes))], "dim")
-        terminal.paragraphs(notes.cautions(self._board), "yellow")
+def load_results(*folders: str | os.PathLike[str]) -> Results:
+    """The results stored in one or more folders that `run` wrote. Nothing is trained or loaded but scores."""
+    from docgauge.benchmark.store import read_entries, read_suites
 
-    def write(self, folder: str | os.PathLike[str]) -> None:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        text = markdown.document("# Leaderboard", *map(markdown.table, leaderboards(self._board)))
-        (Path(folder) / "leaderboard.md").write_text(text, encoding="utf-8")
+    paths = [Path(folder) for folder in folders]
+    if not (entries := read_entries(paths)):
+        raise InputError(f"There are no results in {', '.join(map(str, paths)) or 'an empty list of folders'}.")
+    return Results(entries, read_suites(paths))
+
+
+def _frame(table: records.Records) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(table[1], columns=table[0])

@@ -83,11 +83,11 @@ class Difference:
         return self.p < ALPHA
 
 
-def difference(a: Estimate, b: Estimate, paired: bool = True) -> Difference | None:
+def difference(a: Estimate, b: Estimate) -> Difference | None:
     """a − b, on the same resampled documents where both kept theirs. None if either has no interval."""
     if a.half_width is None or b.half_width is None:
         return None
-    if paired and a.deviations is not None and b.deviations is not None and a.sample == b.sample:
+    if a.deviations is not None and b.deviations is not None and a.sample == b.sample:
         apart = a.deviations - b.deviations
         variance = float(apart @ apart)
     else:

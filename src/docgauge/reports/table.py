@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from docgauge.reports.column import Column
+from docgauge.reports.statistics import Difference
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Item:
     """Stands after it: * for a shared first rank, or a letter that a note explains."""
     bold: bool = False
     muted: bool = False
+    ranked: bool = False
+    """Whether it competes with the rest of its column."""
     hint: str = ""
     """More on this cell, for formats that can show it on demand."""
 
@@ -33,8 +36,6 @@ class Heading:
     text: str
     numeric: bool = True
     higher_is_better: bool | None = None
-    task: str = ""
-    """By which the page filters. A column without one always shows."""
     hint: str = ""
     width: float = 0.0
     """For a column of running text: its share of the page's width."""
@@ -87,6 +88,10 @@ def spread(half_width: float | None, places: int) -> str:
         return ""
     text = number(max(half_width, 10**-places) if half_width > 1e-12 else 0.0, places)
     return text[1:] if text.startswith("0.") and places >= 3 else text
+
+
+def difference_item(test: Difference, places: int) -> Item:
+    return Item(number(test.value, places, signed=True), test.value, spread(test.half_width, places), test.half_width)
 
 
 def p_value(p: float) -> str:

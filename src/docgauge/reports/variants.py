@@ -11,13 +11,15 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from docgauge.benchmark.entries import Entry
+from docgauge.benchmark.score import Score
 
 Item = TypeVar("Item")
 Key = TypeVar("Key")
 
 
 def separate(entries: Sequence[Entry]) -> list[Entry]:
-    return _separate_models(_separate_tasks(_separate_datasets(entries)))
+    typed = [replace(entry, task_type=entry.task_type or entry.task) for entry in entries]
+    return _separate_models(_separate_targets(_separate_tasks(_separate_datasets(typed))))
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -73,6 +75,20 @@ def _separate_tasks(entries: Sequence[Entry]) -> list[Entry]:
         replace(entry, task=_tagged(entry.task, entry.settings, keys[entry.task])) if keys[entry.task] else entry
         for entry in entries
     ]
+
+
+def _separate_targets(entries: Sequence[Entry]) -> list[Entry]:
+    versions = defaultdict(set)
+    for entry in entries:
+        for score in entry.scores:
+            versions[entry.dataset.name, score.target].add(score.details.get("target_fingerprint"))
+
+    def named(entry: Entry, score: Score) -> Score:
+        if len(versions[entry.dataset.name, score.target]) == 1:
+            return score
+        return replace(score, target=f"{score.target} ({str(score.details.get('target_fingerprint'))[:8]})")
+
+    return [replace(entry, scores=tuple(named(entry, score) for score in entry.scores)) for entry in entries]
 
 
 def _separate_models(entries: Sequence[Entry]) -> list[Entry]:

@@ -1,0 +1,49 @@
+"""`docgauge report` and `docgauge diff`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from docgauge.errors import InputError
+
+
+def report(
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Folders that `docgauge run` wrote.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where to write. By default DIR/report, for one folder.")
+    ] = None,
+) -> None:
+    """Write the leaderboard page, tables, figures and paper.tex from stored results."""
+    from docgauge.benchmark.scores_csv import write_scores
+    from docgauge.reports.results import load_results
+
+    if out is None and len(folders) > 1:
+        raise InputError("A report on several folders needs a folder of its own. Name one with --out.")
+    results, target = load_results(*folders), out or folders[0] / "report"
+    results.write(target)
+    if out is not None and not (out / "jobs").is_dir():
+        write_scores(results.entries, out)
+    results.print()
+    print(f"\nThe report is in {target}: open index.html.", file=sys.stderr)
+
+
+def diff(
+    a: Annotated[Path, typer.Argument(metavar="A", help="The folder of the earlier run.")],
+    b: Annotated[Path, typer.Argument(metavar="B", help="The folder of the later run.")],
+    everything: Annotated[bool, typer.Option("--all", help="Every metric, not only the first of each task.")] = False,
+) -> None:
+    """Show what changed between two runs, and whether by more than noise."""
+    from docgauge.reports.board import Board
+    from docgauge.reports.diff import Diff
+    from docgauge.reports.results import load_results
+    from docgauge.reports.terminal import Terminal
+
+    changes, terminal = Diff(Board(load_results(a).entries), Board(load_results(b).entries), everything), Terminal()
+    terminal.tables(changes.tables())
+    terminal.paragraphs(changes.causes())
+    terminal.paragraphs(changes.summary())
+
+
+COMMANDS = {"report": report, "diff": diff}

@@ -1,0 +1,112 @@
+"""Every table and every file of a report."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from docgauge.reports import appendix, latex, markdown, methods, notes, records
+from docgauge.reports.board import Board
+from docgauge.reports.charts import charts, looks
+from docgauge.reports.claims import Replication
+from docgauge.reports.leaderboard import leaderboards, metric_tables
+from docgauge.reports.page import page
+from docgauge.reports.paper import paper
+from docgauge.reports.replication import Replicated, replicate
+from docgauge.reports.table import Table
+
+
+class Contents:
+    def __init__(self, board: Board, suites: Sequence[Replication]) -> None:
+        self.board, self.suites = board, suites
+        titles = {suite.title for suite in suites if suite.title}
+        self.title = titles.pop() if len(titles) == 1 else "Leaderboard"
+
+    @cached_property
+    def replications(self) -> list[Replicated]:
+        return [replicate(self.board, suite) for suite in self.suites if suite.claims or suite.published]
+
+    @cached_property
+    def sections(self) -> dict[str, list[Table]]:
+        """The tables, each with a name of its own that is safe for a file and a label."""
+        board, taken = self.board, set[str]()
+        sections = {
+            "Leaderboard": leaderboards(board),
+            "Replication": [table for replication in self.replications for table in replication.tables()],
+            "Every metric": metric_tables(board),
+            "Data and settings": [
+                *appendix.dataset_tables(board),
+                *appendix.model_tables(board),
+                appendix.provenance_table(board),
+            ],
+        }
+        return {key: [replace(t, name=_slug(t.name, taken)) for t in tables] for key, tables in sections.items()}
+
+    def files(self) -> dict[str, bytes]:
+        """By path within the report's folder."""
+        texts = dict(self._texts())
+        figures, drawn = self._figures()
+        texts |= {f"figures/{name}.tex": latex.figure(name, caption) for name, caption in figures.items()}
+        inputs = {heading: [f"tables/{table.name}" for table in tables] for heading, tables in self.sections.items()}
+        inputs = {"Leaderboard": ["leaderboard"], "Replication": inputs["Replication"]} | {
+            "Every metric": inputs["Every metric"],
+            "Figures": [f"figures/{name}" for name in figures],
+            "Data and settings": inputs["Data and settings"],
+        }
+        texts["paper.tex"] = paper(self.title, notes.cautions(self.board), inputs, bool(texts["references.bib"]))
+        return {path: text.encode("utf-8", "backslashreplace") for path, text in texts.items()} | drawn
+
+    def _texts(self) -> Iterator[tuple[str, str]]:
+        board, boards = self.board, self.sections["Leaderboard"]
+        yield "index.html", page(board, self.title, self.replications)
+        yield "leaderboard.md", self._leaderboard(boards)
+        yield "leaderboard.tex", "\n".join(map(latex.table, boards))
+        yield "summary.csv", records.to_csv(*records.summary(board))
+        if self.replications:
+            yield "replication.md", markdown.document(*(each.to_markdown() for each in self.replications))
+        for table in (table for tables in self.sections.values() for table in tables):
+            yield f"tables/{table.name}.tex", latex.table(table)
+            yield f"tables/{table.name}.md", markdown.table(table)
+            yield f"tables/{table.name}.csv", records.to_csv(*records.of_table(table))
+        yield "setup.tex", methods.paragraph(board, latex.breakable, lambda keys: rf"~\cite{{{','.join(keys)}}}") + "\n"
+        yield "setup.md", methods.paragraph(board, markdown.escape, lambda keys: f" [@{'; @'.join(keys)}]") + "\n"
+        yield "references.bib", "\n".join(f"{entry}\n" for entry in methods.bibliography(board).values())
+
+    def _leaderboard(self, tables: Sequence[Table]) -> str:
+        return markdown.document(
+            f"# {markdown.escape(self.title)}",
+            *(markdown.table(replace(table, notes=())) for table in tables),
+            markdown.section("Cautions", notes.cautions(self.board)),
+            markdown.section("How to read the tables", notes.merged(tables)),
+            markdown.section("What does not apply", notes.inapplicable(self.board)),
+        )
+
+    def _figures(self) -> tuple[dict[str, str], dict[str, bytes]]:
+        """Captions by name, and the files. Matplotlib is imported only here, since that alone takes a while."""
+        from docgauge.reports.figures import canvas, exhibits, scores
+
+        board, styles, taken = self.board, looks(self.board), set[str]()
+
+        def drawings() -> Iterator[canvas.Drawing]:
+            yield from (scores.chart_figure(chart, styles) for chart in charts(board))
+            yield from scores.critical_difference_figures(board, styles)
+            for name in board.datasets:
+                yield from exhibits.perplexity_figures(board, name, _slug(f"perplexity-{name}", taken), styles)
+            for name in board.datasets:
+                yield from exhibits.map_figures(board, name, _slug(f"map-{name}", taken))
+
+        captions, files = {}, {}
+        with canvas.styled():
+            for drawing in drawings():
+                captions[drawing.name] = drawing.caption
+                files |= {f"figures/{name}": content for name, content in drawing.files().items()}
+        return captions, files
+
+
+def _slug(name: str, taken: set[str]) -> str:
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+    stem = "-".join(re.findall(r"[a-z0-9]+", plain))[:80] or "table"
+    slug = next(each for count in range(1, len(taken) + 2) if (each := stem + f"-{count}" * (count > 1)) not in taken)
+    taken.add(slug)
+    return slug

@@ -1,0 +1,96 @@
+"""Figures of single documents: where two models' perplexities differ, and a map of the embeddings."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib import ticker
+
+from docgauge.benchmark.entries import FitInfo
+from docgauge.reports.board import Board
+from docgauge.reports.charts import Look, first_fit, look
+from docgauge.reports.figures.canvas import FAINT, INK, Drawing, grid, label, stroke
+
+_MOST_WORDS, _MOST_LABELS, _MOST_MAPS = 28, 20, 3
+
+
+def perplexity_figures(board: Board, dataset: str, name: str, looks: Mapping[str, Look]) -> Iterator[Drawing]:
+    """Perplexity per document for two models, and the loss per word in the document where they differ most."""
+    pair = _rivals(board, dataset)
+    if len(pair) < 2:
+        return
+    documents = {model: fit.exhibits["word_losses"] for model, fit in pair.items()}
+    perplexities = np.exp([[np.mean(each["losses"]) for each in found] for found in documents.values()])
+    order = np.argsort(perplexities.mean(axis=0), kind="stable")
+    widest = int(np.argmax(np.abs(perplexities[0] - perplexities[1])))
+    chosen = {model: found[widest] for model, found in documents.items()}
+    first = next(iter(chosen.values()))
+    words = first["words"][:_MOST_WORDS]
+
+    figure, (left, right) = grid(2, {model: looks[model] for model in pair}, below=0.75)
+    left.vlines(range(1, len(order) + 1), *perplexities[:, order], color=FAINT, linewidth=0.6)
+    for model, values in zip(pair, perplexities, strict=True):
+        left.plot(range(1, len(order) + 1), values[order], **stroke(looks[model], lines=False) | {"markersize": 3.8})
+        right.plot(chosen[model]["losses"][:_MOST_WORDS], **stroke(looks[model]))
+    left.axvspan(*(np.flatnonzero(order == widest)[0] + 1 + np.array([-0.6, 0.6])), color=INK, alpha=0.12, linewidth=0)
+    left.set(title=label(dataset, 30), xlabel="Test documents, by mean perplexity", ylabel="Perplexity")
+    right.set(title="The shaded document", ylabel="Loss (nats)")
+    right.set_xticks(range(len(words)), [label(word, 13) for word in words], rotation=90, fontsize=6.5)
+    for axes in (left, right):
+        axes.yaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.grid(False, axis="x")
+    part = f"the first {_MOST_WORDS} words" if len(first["words"]) > _MOST_WORDS else "each word"
+    caption = (
+        f"{' and '.join(pair)} on {dataset}, for the first seed. Left: the perplexity of {len(order)} test documents. "
+        f"Right: the loss of {part}, in the order scored, in the document where they differ most."
+    )
+    yield Drawing(name, caption, figure)
+
+
+def map_figures(board: Board, dataset: str, name: str) -> Iterator[Drawing]:
+    """The embeddings of the best models, by label."""
+    maps = {model: fit.exhibits["map"] for model, fit in _exhibiting(board, dataset, "map", "precision").items()}
+    maps = dict(list(maps.items())[:_MOST_MAPS])
+    if not maps:
+        return
+    counts = Counter(each for each in next(iter(maps.values()))["label"] if each)
+    common = sorted(counts, key=lambda each: (-counts[each], each))[:_MOST_LABELS]
+    legend = {str(each): look(place) for place, each in enumerate(common)}
+    figure, panels = grid(len(maps), legend, lines=False, left=0.1, below=0.05)
+    for axes, (model, points) in zip(panels, maps.items(), strict=True):
+        x, y, labels = np.array(points["x"]), np.array(points["y"]), np.array(list(map(str, points["label"])))
+        rest = ~np.isin(labels, list(legend))
+        axes.plot(x[rest], y[rest], ".", color="#cccccc", markersize=2.5)
+        for each, style in legend.items():
+            axes.plot(x[labels == each], y[labels == each], **stroke(style, lines=False) | {"markersize": 3.2})
+        axes.set(title=label(model, 26), xticks=[], yticks=[])
+        axes.spines[:].set(visible=True, color="#dddddd")
+    caption = f"Embeddings of test documents of {dataset} in two dimensions, by label, for the first seed."
+    yield Drawing(name, caption + " Rarer labels are grey." * (len(counts) > len(common)), figure)
+
+
+def _exhibiting(board: Board, dataset: str, exhibit: str, criterion: str) -> dict[str, FitInfo]:
+    """Best first."""
+    return {
+        model: fit
+        for model in board.models_on(dataset)
+        if (fit := first_fit(board, dataset, model, criterion, lambda fit: fit.exhibits.get(exhibit)))
+    }
+
+
+def _rivals(board: Board, dataset: str) -> dict[str, FitInfo]:
+    """The model of least perplexity, and the best of another family that scored the same words in the same order."""
+    fits = _exhibiting(board, dataset, "word_losses", "perplexity")
+    columns = [column for column in board.leading_on(dataset) if column.measure.family == "perplexity"]
+    means = {model: found.mean for column in columns for model, found in column.contenders.items() if model in fits}
+    ranked = sorted(means, key=lambda model: means[model])
+
+    def words(model: str) -> list[Any]:
+        return [document["words"] for document in fits[model].exhibits["word_losses"]]
+
+    for best in ranked:
+        if others := [model for model in ranked if model != best and words(model) == words(best)]:
+            rival = min(others, key=lambda model: fits[model].model == fits[best].model)
+            return {best: fits[best], rival: fits[rival]}
+    return {}

@@ -1,0 +1,37 @@
+"""Fills in the files under templates/."""
+
+import functools
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+
+from docgauge.reports.table import Table
+
+
+def render(template: str, **context: object) -> str:
+    return _environment().get_template(template).render(context)
+
+
+def shades(table: Table) -> list[list[float | None]]:
+    """For each cell of a column with a direction: how good it is, from 0 for the worst to 1 for the best."""
+    result: list[list[float | None]] = [[None] * len(table.headings) for _ in table.rows]
+    for index, heading in enumerate(table.headings):
+        values = {place: row[index].value or 0.0 for place, row in enumerate(table.rows) if row[index].ranked}
+        low, high = min(values.values(), default=0.0), max(values.values(), default=0.0)
+        for place, value in values.items() if high > low else ():
+            result[place][index] = (value - low if heading.higher_is_better else high - value) / (high - low)
+    return result
+
+
+@functools.cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("docgauge.reports"),
+        autoescape=select_autoescape(),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.globals["shades"] = shades
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment
