@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-import numpy as np
-
 from docgauge.datasets.packed import Packed
 from docgauge.errors import InputError, unknown
 
@@ -28,10 +26,13 @@ class Documents:
     splits: list[str | None]
     texts: list[str] | None = None
     tokens: Packed | None = None
+    """The id just past the vocabulary stands for any word outside it."""
     vocabulary: tuple[str, ...] | None = None
     """None where the source numbers its words and does not name them."""
     width: int = 0
     """How many words such a source declares."""
+    first_id_open: str | None = None
+    """A file whose format does not say whether ids count from 0 or from 1. They are as it wrote them."""
     ordered: bool = True
     notes: list[str] = field(default_factory=list)
     """What the user should know about how the source was read."""
@@ -59,7 +60,7 @@ def concatenate(chunks: Iterable[Documents]) -> Documents:
     if not parts:
         return Documents([], [], [], notes=notes)
     first = parts[0]
-    kinds = {(part.texts is None, part.tokens is None, part.vocabulary) for part in parts}
+    kinds = {(part.texts is None, part.tokens is None, part.first_id_open is None, part.vocabulary) for part in parts}
     if len(kinds) > 1:
         raise InputError("The files of one dataset must all hold text, or all hold counts over one vocabulary.")
     tokens = [part.tokens for part in parts if part.tokens is not None]
@@ -69,7 +70,8 @@ def concatenate(chunks: Iterable[Documents]) -> Documents:
         texts=None if first.texts is None else [text for part in parts for text in part.texts or ()],
         tokens=Packed.join(tokens) if tokens else None,
         vocabulary=first.vocabulary,
-        width=int(np.max([part.width for part in parts])),
+        width=max(part.width for part in parts),
+        first_id_open=first.first_id_open,
         ordered=all(part.ordered for part in parts),
         notes=notes,
         first_unlabelled=next((part.first_unlabelled for part in parts if part.first_unlabelled), None),

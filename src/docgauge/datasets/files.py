@@ -94,7 +94,8 @@ def open_path(path: Path) -> Node:
         start = file.read(262)
         if start.startswith(b"PK\x03\x04"):
             archive = open_zip(file)
-            return file if "[Content_Types].xml" in archive.namelist() else _zip_folder(file, archive)
+            office_document = {"[Content_Types].xml", "mimetype"} & set(archive.namelist())
+            return file if office_document else _zip_folder(file, archive)
         return _tar_folder(file) if start[257:] == b"ustar" else file
 
 

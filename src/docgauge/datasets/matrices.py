@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,8 +26,8 @@ def from_counts(rows: ArrayLike, words: ArrayLike, counts: ArrayLike, shape: tup
     values = np.asarray(counts, np.float64)
     if (bad := ~np.isfinite(values) | (values < 0) | (values != np.rint(values))).any():
         raise InputError(
-            f"{where}: document {np.asarray(rows)[bad][0] + 1:,} has the value {values[bad][0]:g}, which is not a count. "
-            "The models need counts, and not weights such as TF-IDF."
+            f"{where}: document {np.asarray(rows)[bad][0] + 1:,} has the value {values[bad][0]:g}, "
+            "which is not a count. The models need counts, and not weights such as TF-IDF."
         )
     limits.check_matrix(where, tokens=values.sum())
     matrix = sparse.csr_matrix((values.astype(np.int64), (rows, words)), shape)
@@ -40,10 +41,10 @@ def from_counts(rows: ArrayLike, words: ArrayLike, counts: ArrayLike, shape: tup
     return Documents([None] * shape[0], [None] * shape[0], tokens=tokens, width=shape[1], ordered=False)
 
 
-def with_sidecars(documents: Documents, file: File, reading: Reading, exact: bool = True) -> Documents:
-    """Names the words and labels from the lists beside a file. Unless `exact`, words may outnumber the columns."""
+def with_sidecars(documents: Documents, file: File, reading: Reading) -> Documents:
+    """Names the words and labels from the lists beside a file."""
     if words := sidecar(file, "words"):
-        name_words(documents, word_list(words), words.where, exact)
+        name_words(documents, word_list(words), words.where)
     if not any(documents.labels) and (listed := sidecar(file, "labels")):
         parser = LabelParser(reading.label_separator, f"{listed.where}, line")
         labels: list[Label] = [parser.parse(line, number) for number, line in enumerate(word_list(listed), 1)]
@@ -56,11 +57,33 @@ def with_sidecars(documents: Documents, file: File, reading: Reading, exact: boo
     return documents
 
 
-def name_words(documents: Documents, words: Sequence[str], where: str, exact: bool = True) -> None:
-    if len(words) < documents.width or (exact and len(words) > documents.width):
+def name_words(documents: Documents, words: Sequence[str], where: str) -> None:
+    if len(words) != documents.width:
         hint = " If the matrix has a row for each word, transpose it." if len(words) == len(documents) else ""
         raise InputError(f"{where} has {len(words):,} words, but the counts cover {documents.width:,}.{hint}")
     documents.vocabulary = checked_vocabulary(words, where)
+
+
+def named_words(documents: Documents, given: Sequence[str] | None, first_id: int | None) -> Documents:
+    """Once all files are read: ids that count from 0, and a name for each, from `given` if the source has none."""
+    documents = replace(documents, notes=list(documents.notes))
+    names = documents.vocabulary or given
+    if documents.first_id_open and documents.tokens is not None:
+        where, ids = documents.first_id_open, documents.tokens.ids
+        has_zero = bool((ids == 0).any())
+        if first_id is None and not has_zero and names and documents.width <= len(names):
+            raise InputError(f"{where}: the word ids could count from 0 or from 1. Say which with --first-id.")
+        if first_id == 1 and has_zero:
+            raise InputError(f"{where} uses the word id 0, so --first-id cannot be 1.")
+        shift = int(not has_zero) if first_id is None else first_id
+        documents.tokens = Packed(ids - np.int32(shift), documents.tokens.offsets)
+        documents.width = max(documents.width - shift, len(names or ()))
+    elif documents.vocabulary is not None:
+        return documents
+    if names is None:
+        documents.notes.append("The words have no names, so they are called w1, w2 and so on. --vocabulary names them.")
+    name_words(documents, names or [f"w{number}" for number in range(1, documents.width + 1)], "The vocabulary")
+    return documents
 
 
 def sidecar(file: File, kind: str) -> File | None:

@@ -9,7 +9,7 @@ from scipy import sparse
 from docgauge.datasets.columns import Columns
 from docgauge.datasets.documents import Documents, concatenate, split_named
 from docgauge.datasets.encoding import checked_texts
-from docgauge.datasets.matrices import from_counts, name_words
+from docgauge.datasets.matrices import from_counts
 from docgauge.datasets.options import Options, Reading
 from docgauge.datasets.rows import LabelParser, from_rows
 from docgauge.errors import InputError
@@ -19,7 +19,7 @@ def from_memory(
     source: Any, labels: Iterable[object] | None, splits: Iterable[str] | None, options: Options
 ) -> Documents:
     if sparse.issparse(source) or (isinstance(source, np.ndarray) and source.ndim == 2):
-        documents = _from_matrix(source, options)
+        documents = _from_matrix(source)
     elif hasattr(source, "columns"):
         given = {key: "" for key, value in (("label_column", labels), ("split_column", splits)) if value is not None}
         documents = _from_frame(source, options.reading.model_copy(update=given))
@@ -46,15 +46,11 @@ def from_memory(
     return documents
 
 
-def _from_matrix(matrix: Any, options: Options) -> Documents:
+def _from_matrix(matrix: Any) -> Documents:
     if matrix.dtype.kind not in "biuf":
         raise InputError("A matrix must hold counts. Give texts as a flat list.")
     entries = sparse.coo_matrix(matrix)
-    documents = from_counts(entries.row, entries.col, entries.data, entries.shape, "The matrix")
-    if options.vocabulary is not None:
-        name_words(documents, options.vocabulary, "The vocabulary")
-        documents.vocabulary = None  # The option names the columns; it does not choose among named words.
-    return documents
+    return from_counts(entries.row, entries.col, entries.data, entries.shape, "The matrix")
 
 
 def _from_frame(frame: Any, reading: Reading) -> Documents:

@@ -10,7 +10,8 @@ from docgauge.datasets.audit import audit, unsegmented
 from docgauge.datasets.cleaning import clean, without_headers
 from docgauge.datasets.dataset import Dataset, Labels
 from docgauge.datasets.documents import Documents, Label
-from docgauge.datasets.encoding import Encoder, normalise, tokenise
+from docgauge.datasets.encoding import UNKNOWN, Encoder, normalise, tokenise
+from docgauge.datasets.matrices import named_words
 from docgauge.datasets.options import Options, checked_vocabulary
 from docgauge.datasets.recipe import Recipe
 from docgauge.datasets.splits import Rows, assign_splits
@@ -21,8 +22,12 @@ from docgauge.progress import progress
 
 def prepare(name: str, documents: Documents, options: Options) -> Dataset:
     rows = assign_splits(documents, options.splitting)
-    notes = list(documents.notes)
-    texts, tokens = documents.texts, documents.tokens
+    given = options.vocabulary
+    if documents.tokens is not None:
+        # The option names the words of a source that only numbers them, and otherwise picks among its words.
+        given = given if documents.vocabulary else None
+        documents = named_words(documents, options.vocabulary, options.reading.first_id)
+    texts, tokens, notes = documents.texts, documents.tokens, list(documents.notes)
     types: Sequence[str]
     if tokens is None:
         recipe = options.text_recipe()
@@ -30,17 +35,17 @@ def prepare(name: str, documents: Documents, options: Options) -> Dataset:
         texts = _cleaned(texts or [], recipe, "clean" in options.recipe_changes, notes)
         types, tokens = tokenise(progress(texts, f"Preparing {name}", unit="doc"), recipe)
     else:
-        types = _word_names(documents, options, notes)
-        recipe, fixed = _recipe_for_ids(types, documents, options)
+        types = documents.vocabulary or ()
+        recipe, fixed = _recipe_for_ids(types, given, options)
 
-    train = tokens.take(rows["train"])
-    frequency = dict(zip(types, np.bincount(train.ids, minlength=len(types)).tolist(), strict=True))
-    spread = np.bincount(train.count(len(types)).indices, minlength=len(types)) if recipe.limits_frequency else ()
+    train, size = tokens.take(rows["train"]), len(types) + 1
+    frequency = dict(zip(types, np.bincount(train.ids, minlength=size).tolist(), strict=False))
+    spread = np.bincount(train.count(size).indices, minlength=size).tolist() if recipe.limits_frequency else []
     vocabulary = fixed or choose_vocabulary(frequency, dict(zip(types, spread, strict=False)), len(train), recipe)
     notes += unsegmented(frequency)
 
     encoder = Encoder(vocabulary, recipe)
-    translation = encoder.translate(types)
+    translation = np.append(encoder.translate(types), np.int32(UNKNOWN))
     corpora = {
         split: encoder.corpus(
             tokens.take(held), translation, None if texts is None else [texts[row] for row in held], documents.ordered
@@ -69,21 +74,8 @@ def _cleaned(texts: list[str], recipe: Recipe, asked: bool, notes: list[str]) ->
     return [clean(text, recipe.clean) for text in texts]
 
 
-def _word_names(documents: Documents, options: Options, notes: list[str]) -> tuple[str, ...]:
-    if documents.vocabulary is not None:
-        return documents.vocabulary
-    if options.vocabulary is None:
-        notes.append("The words have no names, so they are called w1, w2 and so on. --vocabulary names them.")
-        return tuple(f"w{number}" for number in range(1, documents.width + 1))
-    if len(options.vocabulary) < documents.width:
-        raise InputError(
-            f"The counts cover {documents.width:,} words, but the vocabulary has {len(options.vocabulary):,}."
-        )
-    return options.vocabulary
-
-
 def _recipe_for_ids(
-    types: Sequence[str], documents: Documents, options: Options
+    types: Sequence[str], given: tuple[str, ...] | None, options: Options
 ) -> tuple[Recipe, tuple[str, ...] | None]:
     """A source that is tokenised already keeps its vocabulary and counts, unless options say otherwise."""
     if idle := {"token_pattern", "lowercase", "clean"} & options.recipe_changes.keys():
@@ -99,10 +91,9 @@ def _recipe_for_ids(
         token_pattern=r"\w+" if re.fullmatch(r"\w*", spelling) else r"\w+(?:[^\w\s]\w+)*",
     )
     recipe = options.recipe(as_it_is)
-    own = documents.vocabulary is None or options.vocabulary is None
-    if own and (recipe.vocabulary_size or recipe.stop_words or recipe.limits_frequency):
+    if given is None and (recipe.vocabulary_size or recipe.stop_words or recipe.limits_frequency):
         return recipe, None
-    return recipe.model_copy(update={"fixed_vocabulary": True}), tuple(types) if own else options.vocabulary
+    return recipe.model_copy(update={"fixed_vocabulary": True}), given or tuple(types)
 
 
 def _labels(labels: list[Label], rows: dict[str, Rows]) -> Labels | None:

@@ -1,0 +1,101 @@
+"""JSON Lines, or one JSON list, of objects or of strings."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+from docgauge.datasets.columns import Columns, roles_in
+from docgauge.datasets.decoding import detect_encoding, lines, preview
+from docgauge.datasets.documents import Documents
+from docgauge.datasets.files import File
+from docgauge.datasets.options import Reading
+from docgauge.datasets.readers import Reader
+from docgauge.datasets.rows import Row, from_rows
+from docgauge.errors import InputError
+
+_KEYS_WITHIN = 1000
+# Numbers stay as they are written, so the label 1.0 is not the label 1.
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda name: None, strict=False)
+
+Record = tuple[int, Any]
+
+
+def recognises(file: File, reading: Reading) -> bool:
+    start = preview(file, reading.encoding)
+    return file.suffix in (".jsonl", ".ndjson", ".json") or bool(re.match(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:', start))
+
+
+def read(file: File, reading: Reading) -> Iterator[Documents]:
+    notes: list[str] = []
+    encoding = reading.encoding or detect_encoding(file, notes)
+    if preview(file, encoding).lstrip().startswith("["):
+        where, records = f"{file.where}, item", _items(file, encoding)
+    else:
+        where, records = f"{file.where}, line", _lines(file, encoding, reading.skip_rows)
+    return from_rows(_rows(records, reading, where, notes), reading, where, notes)
+
+
+def _lines(file: File, encoding: str, skipped: int) -> Iterator[Record]:
+    for number, line in islice(enumerate(lines(file, encoding), 1), skipped, None):
+        if text := line.strip().rstrip("\x1a"):
+            yield number, _parsed(text, file, number)
+
+
+def _items(file: File, encoding: str) -> Iterator[Record]:
+    try:
+        text = file.read().decode(encoding).lstrip("\ufeff")
+    except UnicodeError:
+        raise InputError(f"{file.where} is not valid {encoding}. Name its encoding with --encoding.") from None
+    return enumerate(_parsed(text, file, 1), 1)
+
+
+def _parsed(text: str, file: File, first_line: int) -> Any:
+    try:
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{file.where}, line {first_line + error.lineno - 1}: this is not JSON ({error.msg}, column {error.colno}). "
+            "Give one object on each line, or one list of objects."
+        ) from None
+    except RecursionError:
+        raise InputError(f"{file.where}, line {first_line}: this JSON is nested too deeply.") from None
+
+
+def _rows(records: Iterator[Record], reading: Reading, where: str, notes: list[str]) -> Iterator[Row]:
+    objects = ((number, _object(record, reading, where, number)) for number, record in records)
+    first = list(islice(objects, _KEYS_WITHIN))
+    if not first:
+        return
+    keys = list(dict.fromkeys(key for _, record in first for key in record))
+    columns = Columns.find(keys, reading, f"{where} {first[0][0]}", notes)
+    text, label, split = (None if at is None else keys[at] for at in (columns.text, columns.label, columns.split))
+    known = set(keys)
+    for number, record in chain(first, objects):
+        if text not in record:
+            raise InputError(f"{where} {number}: there is no {text!r} here. See --text-column.")
+        if not record.keys() <= known:
+            for role in roles_in(list(record.keys() - known), reading) - {"text"}:
+                if getattr(columns, role) is None and getattr(reading, f"{role}_column") != "":
+                    raise InputError(
+                        f"{where} {number}: this is the first record with a {role}. "
+                        f"Give every record one, if only null, or ignore it with --{role}-column none."
+                    )
+            known |= record.keys()
+        yield number, record[text], label and _spelt(record.get(label)), split and (record.get(split) or "")
+
+
+def _object(record: Any, reading: Reading, where: str, number: int) -> dict[str, Any]:
+    if isinstance(record, str):
+        return {reading.text_column or "text": record}
+    if not isinstance(record, dict):
+        raise InputError(f'{where} {number}: expected an object such as {{"text": "...", "label": "..."}}.')
+    return record
+
+
+def _spelt(label: Any) -> Any:
+    return json.dumps(label) if isinstance(label, bool) else label
+
+
+READER = Reader(File, recognises, read, rank=10)

@@ -1,0 +1,42 @@
+"""The layout of OCTIS: `corpus.tsv` has tokens, a split and a label on each line, and `vocabulary.txt` the words."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from docgauge.datasets.decoding import detect_encoding, lines, word_list
+from docgauge.datasets.documents import Documents
+from docgauge.datasets.files import Folder
+from docgauge.datasets.options import Reading, checked_vocabulary
+from docgauge.datasets.packed import Packed
+from docgauge.datasets.readers import Reader, member
+from docgauge.datasets.rows import Row, from_rows
+from docgauge.errors import InputError
+
+
+def read(folder: Folder, reading: Reading) -> Iterator[Documents]:
+    corpus, words = member(folder, "corpus.tsv"), member(folder, "vocabulary.txt")
+    vocabulary = checked_vocabulary(word_list(words), words.where)
+    ids = {word: index for index, word in enumerate(vocabulary)}
+    notes: list[str] = []
+
+    def rows() -> Iterator[Row]:
+        width = None
+        for number, line in enumerate(lines(corpus, reading.encoding or detect_encoding(corpus, notes)), 1):
+            if not line.strip():
+                continue
+            cells = line.rstrip("\r\n").split("\t")
+            width = width or min(3, len(cells))
+            if len(cells) != width:
+                raise InputError(
+                    f"{corpus.where}, line {number}: this row has {len(cells)} cells, where {width} belong. "
+                    "They are the text, the split and the label."
+                )
+            text, split, label = [*cells, None, None][:3]
+            yield number, text, label, split
+
+    for chunk in from_rows(rows(), reading, f"{corpus.where}, line", notes):
+        documents = ([ids.get(word, len(ids)) for word in text.split()] for text in chunk.texts or ())
+        yield replace(chunk, tokens=Packed.from_documents(documents), vocabulary=vocabulary)
+
+
+READER = Reader(Folder, lambda folder, reading: {"corpus.tsv", "vocabulary.txt"} <= folder.children.keys(), read)

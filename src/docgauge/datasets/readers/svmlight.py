@@ -1,0 +1,62 @@
+"""SVMlight and LIBSVM: a label, or several with commas between, then `word:count` pairs.
+
+scikit-learn's parser is not used, because it turns labels into floats and guesses each file's first id alone.
+"""
+
+import re
+from array import array
+from collections.abc import Iterator
+
+import numpy as np
+
+from docgauge.datasets import limits
+from docgauge.datasets.decoding import detect_encoding, lines, preview, word_list
+from docgauge.datasets.documents import Documents, Label
+from docgauge.datasets.files import File
+from docgauge.datasets.matrices import from_counts, sidecar
+from docgauge.datasets.options import Reading, checked_vocabulary
+from docgauge.datasets.readers import Reader
+from docgauge.datasets.rows import LabelParser
+from docgauge.errors import InputError
+
+_NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_LINE = re.compile(rf"\s*([^\s:]+(?!\S))?\s*+(?:qid:\S+\s*)?((?:[0-9]{{1,18}}:{_NUMBER}(?!\S)\s*)*+)")
+
+
+def recognises(file: File, reading: Reading) -> bool:
+    if file.suffix in (".svm", ".svmlight", ".libsvm", ".feat"):
+        return True
+    # The preview may end in the middle of a pair.
+    top = re.sub(r"#.*", "", preview(file, reading.encoding)).rsplit(" ", 1)[0].splitlines()[:20]
+    matches = [_LINE.fullmatch(line) for line in top]
+    return all(matches[:3]) and any(match and match[2] for match in matches)
+
+
+def read(file: File, reading: Reading) -> Iterator[Documents]:
+    parser = LabelParser("," if reading.label_separator is None else reading.label_separator, f"{file.where}, line")
+    labels: list[Label] = []
+    numbers, lengths, first_unlabelled = array("d"), [], None
+    for number, whole in enumerate(lines(file, reading.encoding or detect_encoding(file, [])), 1):
+        line = whole.partition("#")[0].strip().rstrip("\x1a")
+        if not line:
+            continue
+        if not (match := _LINE.fullmatch(line)):
+            raise InputError(f"{file.where}, line {number}: expected a label and word:count pairs: {line[:60]!r}.")
+        labels.append(None if reading.label_column == "" else parser.parse(match[1], number))
+        if labels[-1] is None:
+            first_unlabelled = first_unlabelled or f"{file.where}, line {number}"
+        pairs = match[2].replace(":", " ").split()
+        numbers.extend(map(float, pairs))
+        lengths.append(len(pairs) // 2)
+    words, counts = np.asarray(numbers).reshape(-1, 2).T
+    width = int(words.max(initial=0)) + 1
+    limits.check_matrix(file.where, words=width)
+    rows = np.repeat(np.arange(len(labels)), lengths)
+    documents = from_counts(rows, words.astype(np.int64), counts, (len(labels), width), file.where)
+    documents.labels, documents.first_unlabelled, documents.first_id_open = labels, first_unlabelled, file.where
+    if listed := sidecar(file, "words"):
+        documents.vocabulary = checked_vocabulary(word_list(listed), listed.where)
+    yield documents
+
+
+READER = Reader(File, recognises, read, rank=10)

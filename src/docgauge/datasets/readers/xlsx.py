@@ -1,0 +1,98 @@
+"""Excel workbooks: the one sheet that has a text column, or a sheet for each split."""
+
+import io
+import re
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from docgauge.datasets.columns import HEADER_WITHIN, find_header
+from docgauge.datasets.documents import Documents, split_in
+from docgauge.datasets.files import File, open_zip
+from docgauge.datasets.options import Reading
+from docgauge.datasets.readers import Reader
+from docgauge.datasets.rows import from_cells
+from docgauge.errors import InputError, unknown
+
+# The second is that of the older .xls, which gets a message of its own.
+_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_DAMAGE = (KeyError, IndexError, OSError, SyntaxError, TypeError, ValueError, zipfile.BadZipFile, zlib.error)
+
+Cells = list[list[str]]
+
+
+def read(file: File, reading: Reading) -> Iterator[Documents]:
+    sheets = _sheets(file, reading)
+    headers = {
+        name: -1 if reading.columns else find_header(rows[:HEADER_WITHIN], reading) for name, rows in sheets.items()
+    }
+    tables = {name: at for name, at in headers.items() if at is not None}
+    if not tables:
+        top = next(row for rows in sheets.values() for row in rows if any(row))
+        raise InputError(
+            f"{file.where}: no column is called {reading.text_column or 'text'!r} among "
+            f"{', '.join(repr(cell[:30]) for cell in top[:12])}. Name the right one with --text-column. "
+            "If the sheet has no header, give its columns, as in --columns label,text."
+        )
+    if len(tables) > 1 and not all(map(split_in, tables)):
+        raise InputError(
+            f"{file.where}: the sheets {', '.join(map(repr, tables))} could each hold the data. Name one with --sheet."
+        )
+    notes = [
+        f"The sheet {name!r} was not read, because it has no text column." for name in sheets if name not in tables
+    ]
+    for name, at in tables.items():
+        rows, first = sheets[name], reading.skip_rows + at + 1
+        if at > 0 and any(map(any, rows[:at])):
+            notes.append(f"The header of {file.name} is in row {first}. The rows above it were skipped.")
+        body, where = enumerate(rows[at + 1 :], first + 1), f"{file.where}, sheet {name!r}, row"
+        for documents in from_cells(reading.columns or rows[at], max(1, first), body, reading, where, notes):
+            yield documents.assigned(split_in(name) if len(tables) > 1 else None)
+
+
+def _sheets(file: File, reading: Reading) -> dict[str, Cells]:
+    """The sheets that hold anything, or the one that was asked for."""
+    import openpyxl
+
+    if file.read(4) != _MAGIC[0] or "xl/workbook.xml" not in open_zip(file).namelist():
+        raise InputError(f"{file.where} is not an xlsx workbook. Save it as xlsx or CSV, or unpack it if it is a zip.")
+    content = io.BytesIO(file.read())
+    try:
+        with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions.
+            book = openpyxl.load_workbook(content, read_only=True, data_only=True)
+            wanted = [sheet for sheet in book.worksheets if reading.sheet in (None, sheet.title)]
+            sheets = {sheet.title: _cells(sheet, reading.skip_rows) for sheet in wanted}
+    except _DAMAGE as error:
+        raise InputError(f"Cannot read {file.where}: it is damaged ({error}).") from None
+    if reading.sheet is not None and not sheets:
+        raise InputError(f"{file.where}: {unknown('sheet', reading.sheet, book.sheetnames)}")
+    if not (sheets := {name: rows for name, rows in sheets.items() if any(map(any, rows))}):
+        raise InputError(f"{file.where} is empty.")
+    return sheets
+
+
+def _cells(sheet: Any, skipped: int) -> Cells:
+    sheet.reset_dimensions()  # Some writers declare a smaller range than they fill, and the rest would be lost.
+    return [[_shown(cell) for cell in row] for row in islice(sheet.iter_rows(), skipped, None)]
+
+
+def _shown(cell: Any) -> str:
+    """As Excel shows it: the labels 01 and 1.0 are the number 1 in two formats."""
+    value = cell.value
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return re.sub(r"_x(00[01][0-9A-F])_", lambda escape: chr(int(escape[1], 16)), value)
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float) and (digits := re.fullmatch(r"0+(?:\.(0+))?", cell.number_format or "")):
+        shown = f"{value:0{len(digits[0])}.{len(digits[1] or '')}f}"
+        # Rounding would merge labels.
+        return shown if float(shown) == value else str(value)
+    return str(value).removesuffix(" 00:00:00")
+
+
+READER = Reader(File, lambda file, reading: file.read(4) in _MAGIC, read)
