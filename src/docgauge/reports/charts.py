@@ -15,6 +15,7 @@ from docgauge.reports.variants import grouped
 # together only after seventy models.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555")
 _MARKERS = "os^DvPX<>p"
+_SHORTEST = 0.01
 
 
 @dataclass(frozen=True)
@@ -106,9 +107,11 @@ def _quality_against_time(board: Board) -> list[Chart]:
         estimate = column.cell(model).estimate if column and column.cell(model).competes else None
         if estimate is None or model not in times[dataset][0]:
             return None
-        return Series(model, [max(times[dataset][0][model], 0.01)], [estimate.mean], estimate.half_width, [0])
+        return Series(model, [max(times[dataset][0][model], _SHORTEST)], [estimate.mean], estimate.half_width, [0])
 
-    caption = f"{capitalised(measure.title)}, with its 95% interval, against training time (0.01 s or less at 0.01)."
+    caption = f"{capitalised(measure.title)}, with its 95% interval, against training time."
+    if any(seconds < _SHORTEST for found, _ in times.values() for seconds in found.values()):
+        caption += f" Times under {_SHORTEST} s are drawn at {_SHORTEST} s."
     if any(left_out for _, left_out in times.values()):
         caption += " Models that were timed on other hardware or threads are left out."
     panels = _panels(board, series)

@@ -25,8 +25,8 @@ def dataset_table(board: Board, dataset: str) -> Table:
     """The leading metrics on one dataset."""
     columns = board.leading_on(dataset)
     headings = [heading(column, column.measure.heading) for column in columns]
-    ranked = deciding(columns)
-    return _score_table(board, f"dataset-{dataset}", dataset, board.models_on(dataset), columns, headings, ranked)
+    models, ranked = board.models_on(dataset), deciding(columns)
+    return _score_table(board, f"dataset-{dataset}", f"Scores on {dataset}", models, columns, headings, ranked)
 
 
 def overall_table(board: Board) -> Table:
@@ -50,7 +50,7 @@ def overall_table(board: Board) -> Table:
 def task_table(board: Board, columns: Sequence[Column]) -> Table:
     """Every metric of one task on one dataset."""
     task = columns[0].measure.task
-    return _metric_table(board, task, f"{columns[0].dataset.name}: {task}", columns, across=False)
+    return _metric_table(board, task, f"Scores on {columns[0].dataset.name}: {task}", columns, across=False)
 
 
 def metric_tables(board: Board) -> list[Table]:

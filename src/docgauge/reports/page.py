@@ -89,7 +89,7 @@ def _is_compared(board: Board, column: Column) -> bool:
 
 
 def _comparisons(board: Board, column: Column) -> dict[str, Any]:
-    """By the places of two models: their difference, its half-width, p and whether p is corrected; or why there is no test."""
+    """For each two models: their difference, its half-width, p, and whether p is corrected; or why not."""
     estimates = [column.cell(model).estimate for model in board.models]
     tests: dict[str, object] = {}
     for (i, a), (j, b) in itertools.combinations(enumerate(board.models), 2):

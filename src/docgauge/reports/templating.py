@@ -22,6 +22,11 @@ def shades(table: Table) -> list[list[float | None]]:
     return result
 
 
+def tails(table: Table) -> list[int]:
+    """The longest interval in each column, which all its cells leave room for so that their numbers line up."""
+    return [max((len(row[index].spread) for row in table.rows), default=0) for index in range(len(table.headings))]
+
+
 @functools.cache
 def _environment() -> Environment:
     environment = Environment(
@@ -32,6 +37,6 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals["shades"] = shades
+    environment.globals.update(shades=shades, tails=tails)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment

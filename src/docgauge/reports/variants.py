@@ -6,7 +6,7 @@ partial rerun with changed inputs, or when folders are merged.
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -68,13 +68,12 @@ def _separate_datasets(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def _separate_tasks(entries: Sequence[Entry]) -> list[Entry]:
-    keys: dict[str, set[str]] = defaultdict(set)
-    for (task, _), group in grouped(entries, lambda entry: (entry.task, entry.dataset.name)).items():
-        keys[task].update(differing([entry.settings for entry in group]))
-    return [
-        replace(entry, task=_tagged(entry.task, entry.settings, keys[entry.task])) if keys[entry.task] else entry
-        for entry in entries
-    ]
+    result = []
+    for task, group in grouped(entries, lambda entry: entry.task).items():
+        known = [entry for entry in group if entry.settings or entry.status != "failed"]
+        names = _names(task, grouped(known, lambda entry: entry.dataset.name).values(), lambda entry: entry.settings)
+        result += [replace(entry, task=name) for entry in group for name in _names_for(entry, names) or [task]]
+    return result
 
 
 def _separate_targets(entries: Sequence[Entry]) -> list[Entry]:
@@ -93,20 +92,22 @@ def _separate_targets(entries: Sequence[Entry]) -> list[Entry]:
 
 def _separate_models(entries: Sequence[Entry]) -> list[Entry]:
     result = []
-    for group in grouped(entries, lambda entry: (entry.dataset.name, entry.model)).values():
+    for (_, model), group in grouped(entries, lambda entry: (entry.dataset.name, entry.model)).items():
         # Settings may differ between tasks, since tuning chooses them for each criterion, but not between seeds.
-        fitted = [entry for entry in group if entry.fit]
-        tasks = grouped(fitted, lambda entry: entry.task).values()
-        keys = {key for task in tasks for key in differing([model_settings(entry) for entry in task])}
-        if not keys:
-            result += group
-            continue
-        names = {entry: _tagged(entry.model, model_settings(entry), keys) for entry in fitted}
-        for entry in group:
-            # A job that failed before it had a fit could be any variant's, so it is a gap in all of them.
-            result += [replace(entry, model=name) for name in ([names[entry]] if entry.fit else {*names.values()})]
+        names = _names(model, grouped((e for e in group if e.fit), lambda entry: entry.task).values(), model_settings)
+        result += [replace(entry, model=name) for entry in group for name in _names_for(entry, names) or [model]]
     return result
 
 
-def _tagged(name: str, settings: Mapping[str, Any], keys: Iterable[str]) -> str:
-    return f"{name} ({assignments({key: settings.get(key) for key in sorted(keys)})})"
+def _names(
+    name: str, groups: Collection[Sequence[Entry]], settings: Callable[[Entry], Mapping[str, Any]]
+) -> dict[Entry, str]:
+    """For each entry, the name followed by whichever settings differ within any group. Empty if none do."""
+    keys = sorted({key for group in groups for key in differing([settings(entry) for entry in group])})
+    members = [entry for group in groups for entry in group] if keys else []
+    return {entry: f"{name} ({assignments({key: settings(entry).get(key) for key in keys})})" for entry in members}
+
+
+def _names_for(entry: Entry, names: Mapping[Entry, str]) -> list[str]:
+    """A job that failed before its settings were recorded could be any variant's, so it is a gap in all."""
+    return [names[entry]] if entry in names else sorted({*names.values()})

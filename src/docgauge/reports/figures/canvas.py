@@ -113,12 +113,18 @@ def grid(
 
 
 def log_x(axes: Axes, low: float, high: float) -> None:
-    """A logarithmic axis with plain numbers, which always has at least two of them."""
+    """A logarithmic axis that always has at least two numbers on it."""
     axes.set_xscale("log")
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     ticks = [step * 10.0**power for power in powers for step in ((1,) if high / low > 40 else (1, 2, 5))]
     axes.xaxis.set_major_locator(ticker.FixedLocator(ticks))
-    axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
+    # Beside each other in a narrow panel, 0.0001 and 0.001 would touch.
+    as_powers = low < 0.001 and high / low > 40
+    axes.xaxis.set_major_formatter(lambda x, _: _power(x) if as_powers else f"{x:g}")
     axes.xaxis.set_minor_locator(ticker.NullLocator())
     margin = max(1.25, (high / low) ** 0.05) if high / low > 4 else 2
     axes.set_xlim(low / margin, high * margin)
+
+
+def _power(tick: float) -> str:
+    return "10" + str(round(math.log10(tick))).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))

@@ -75,18 +75,16 @@ function drawCharts() {
   if (!byId("charts")) return;
   const dataset = chosen("dataset"), holder = byId("plots");
   holder.replaceChildren();
-  const add = (title, note, panels, large) => {
-    const grid = html("div", { class: large ? "plots large" : "plots" });
-    holder.append(html("h3", {}, title), grid, html("p", { class: "note" }, note));
-    drawPanels(grid, panels);
-  };
   if (dataset) {
     const found = data.charts.filter((chart) => Object.hasOwn(chart.panels, dataset));
-    const panels = found.map((chart) => [chart.title, chart, chart.panels[dataset]]);
-    add(dataset, found.map((chart) => chart.caption).join(" "), panels, true);
+    const grid = holder.appendChild(html("div", { class: "plots large" }));
+    drawPanels(grid, found.map((chart) => [`${chart.title}, ${dataset}`, chart, chart.panels[dataset], chart.caption]));
   } else {
-    for (const chart of data.charts.filter((each) => !each.name.startsWith("learning")))
-      add(chart.title, chart.caption, Object.entries(chart.panels).map(([name, series]) => [name, chart, series]));
+    for (const chart of data.charts.filter((each) => !each.name.startsWith("learning"))) {
+      const grid = html("div", { class: "plots" });
+      holder.append(html("h3", {}, chart.title), html("p", { class: "note" }, chart.caption), grid);
+      drawPanels(grid, Object.entries(chart.panels).map(([name, series]) => [name, chart, series]));
+    }
   }
   highlight(pinned);
 }

@@ -98,9 +98,10 @@ function plot(chart, all, width) {
   return root;
 }
 
-// Fills a grid with [title, chart, series] panels, each drawn at the width that the grid gives it.
+// Fills a grid with [title, chart, series, note] panels, each drawn at the width that the grid gives it.
 function drawPanels(grid, panels) {
   grid.replaceChildren(...panels.map(([title]) => html("figure", {}, html("figcaption", {}, title))));
-  const width = (grid.firstChild?.firstChild.clientWidth) || 320;
-  panels.forEach(([, chart, series], index) => grid.children[index].append(plot(chart, series, width)));
+  const width = grid.firstChild?.firstChild.clientWidth || 320;
+  panels.forEach(([, chart, series, note], index) =>
+    grid.children[index].append(plot(chart, series, width), note ? html("p", { class: "note" }, note) : ""));
 }
