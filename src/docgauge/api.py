@@ -2,21 +2,18 @@
 
 import os
 import tempfile
-import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import docgauge
-from docgauge.benchmark import keys, runner
+from docgauge.benchmark import runner
 from docgauge.benchmark.executors import Resources
-from docgauge.benchmark.plan import Request, Wanted
-from docgauge.benchmark.records import read_record, write_record
-from docgauge.benchmark.schedule import say
+from docgauge.benchmark.plan import Request, Wanted, table_names
 from docgauge.benchmark.scores_csv import write_scores
 from docgauge.benchmark.store import Store, read_entries, read_suites
 from docgauge.benchmark.suite import Suite, read_suite, study_of
-from docgauge.errors import DocgaugeWarning, InputError
+from docgauge.errors import InputError
+from docgauge.reports.claims import read_replication
 from docgauge.reports.results import Results
 
 
@@ -79,30 +76,21 @@ def request_for(
         given["tuning"] = content.get("tuning", {}) | {"trials": trials}
     suite = Suite.checked(content | {name: value for name, value in given.items() if value is not None})
     study = Path() if file is None else study_of(file)
-    return Request(suite, study, datasets, models, tasks, params, shard=_shard(shard), content=content)
+    request = Request(suite, study, datasets, models, tasks, params, shard=_shard(shard), content=content)
+    if suite.published or suite.claims:
+        read_replication(content).check_names(*table_names(suite, study))
+    return request
 
 
 def publish(store: Store) -> Results:
-    """Write scores.csv and the report for all that `store` holds, unless the report shows just that already."""
-    report = store.folder / "report"
+    """Write scores.csv and the report for all that `store` holds."""
     with store.lock("report"):
-        # Taken first: what another run adds while this one reads must not count as shown.
-        state = keys.digest(docgauge.__version__, store.state())
         entries = read_entries([store.folder])
         write_scores(entries, store.folder)
         results = Results(entries, read_suites([store.folder]))
-        stamp = store.folder / ".local" / "report.json"
-        with warnings.catch_warnings(action="ignore", category=DocgaugeWarning):
-            shown = read_record(stamp)
-        if entries and shown != {"state": state, "files": _contents(report)}:
-            say(f"Writing the report to {report}")
-            results.write(report)
-            write_record(stamp, {"state": state, "files": _contents(report)})
+        if entries:
+            results.write(store.folder / "report")
     return results
-
-
-def _contents(folder: Path) -> dict[str, int]:
-    return {file.relative_to(folder).as_posix(): file.stat().st_mtime_ns for file in folder.rglob("*")}
 
 
 def _listed(wanted: Any) -> Wanted:

@@ -14,6 +14,7 @@ from docgauge.benchmark.suite import Adjustment, DatasetItem, ModelItem, Suite, 
 from docgauge.benchmark.task import Criterion, Task
 from docgauge.benchmark.task_registry import task_class
 from docgauge.benchmark.variants import DatasetVariant, Named, Variant
+from docgauge.catalogue import use_study
 from docgauge.datasets.dataset import Dataset
 from docgauge.errors import InputError, unknown
 from docgauge.models.base import Model
@@ -101,6 +102,16 @@ def plan(request: Request) -> list[Cell]:
     return [part for cell in cells for part in _parts(cell)][(index - 1) % count :: count]
 
 
+def table_names(suite: Suite, study: Path) -> tuple[list[str], list[str], list[str]]:
+    """The models, datasets and tasks of a whole suite, as tables name them."""
+    with use_study(study):
+        planner = _Planner(Request(suite, study))
+    models, datasets, tasks = (
+        [each.name for each in kind] for kind in (planner.models, planner.datasets, planner.tasks)
+    )
+    return models, datasets, tasks
+
+
 def _parts(cell: Cell) -> list[Cell]:
     """The smallest pieces of a cell that share no fit, so that no two shards do the same work."""
     if not cell.model or cell.create({}, 0).deterministic or any(map(cell.tuned_by, cell.tasks)):
@@ -144,14 +155,14 @@ class _Planner:
     def cells(self) -> Iterator[Cell]:
         # Names and parameters come first: they are checked in an instant, and a corpus may need downloading.
         tasks = {variant.name: self._task(variant) for variant in self.tasks}
-        settings = {(d.name, m.name): self._settings(m, d) for d, m in itertools.product(self.datasets, self.models)}
+        settings = {
+            (dataset.name, model.name): self._settings(model, dataset)
+            for dataset, model in itertools.product(self.datasets, self.models)
+            if self._allows(dataset.item.models, model) and self._allows(model.item.datasets, dataset)
+        }
         for dataset in self.datasets:
             allowed = [each for each in self.tasks if self._allows(each.item.datasets, dataset)]
-            models = [
-                model
-                for model in self.models
-                if self._allows(dataset.item.models, model) and self._allows(model.item.datasets, dataset)
-            ]
+            models = [model for model in self.models if (dataset.name, model.name) in settings]
             if not (allowed and models):
                 continue
             planned = {each.name: self._planned(each, tasks[each.name], dataset.data) for each in allowed}

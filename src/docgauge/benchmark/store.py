@@ -4,7 +4,6 @@ import shutil
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -21,7 +20,7 @@ FIT, WEIGHTS, CHECKPOINT, ERROR_LOG = "fit.json", "weights", "checkpoint.npz", "
 
 _IGNORED = f"""\
 # Large, private to one machine, or short-lived. Every score stays valid without them.
-/.local/
+/.locks/
 /jobs/*/{WEIGHTS}/
 /jobs/*/{CHECKPOINT}
 /jobs/*/{ERROR_LOG}
@@ -35,7 +34,7 @@ class Store:
 
     def create(self) -> None:
         try:
-            (self.folder / ".local").mkdir(parents=True, exist_ok=True)
+            (self.folder / ".locks").mkdir(parents=True, exist_ok=True)
             if not (self.folder / ".gitignore").exists():
                 write_bytes(self.folder / ".gitignore", _IGNORED.encode())
         except OSError as error:
@@ -49,7 +48,7 @@ class Store:
 
     def lock(self, name: str) -> BaseFileLock:
         """The system releases it if its holder dies."""
-        return FileLock(self.folder / ".local" / name)
+        return FileLock(self.folder / ".locks" / name)
 
     def point(self, dataset: str, model: str, seed: int, pointers: Mapping[str, Record]) -> None:
         """Make `pointers` the current results of their tasks. Those of other tasks stay."""
@@ -60,16 +59,6 @@ class Store:
 
     def keep_suite(self, content: Mapping[str, Any]) -> None:
         write_record(self.record("suites", keys.file_name(content["name"], keys.digest(content["name"])[:6])), content)
-
-    def state(self) -> list[tuple[str, int, int]]:
-        """Changes whenever a record does."""
-        found = []
-        for pattern in ("datasets/*", "index/*", "suites/*", "tuning/*", "jobs/*/*.json*", "jobs/*/scores-*.npz"):
-            for file in sorted(self.folder.glob(pattern)):
-                with suppress(FileNotFoundError):
-                    status = file.stat()
-                    found.append((file.relative_to(self.folder).as_posix(), status.st_size, status.st_mtime_ns))
-        return found
 
     def discard_weights(self, job: str) -> None:
         shutil.rmtree(self.job(job) / WEIGHTS, ignore_errors=True)
@@ -92,7 +81,7 @@ def read_entries(folders: Sequence[Path]) -> list[Entry]:
     """The current results of one or more folders. Where two disagree, a finished one wins, then the later folder."""
     merged: dict[tuple[str, str, int, str, str], Entry] = {}
     for folder in map(Path, folders):
-        if not (folder / "index").is_dir() and not (folder / ".local").is_dir():
+        if not (folder / "index").is_dir() and not (folder / ".locks").is_dir():
             raise InputError(f"{folder} holds no results. Name a folder that `docgauge run --out` wrote.")
         for entry in _Reader(Store(folder)).entries():
             place = (entry.dataset.name, entry.model, entry.seed, entry.task, entry.dataset.fingerprint)

@@ -47,10 +47,11 @@ class DatasetVariant:
     base: str
     spec: Any
     item: DatasetItem
+    study: Path
 
     @cached_property
     def data(self) -> Dataset:
-        return load_dataset(self.spec, **self.item.options)
+        return load_dataset(self.spec, study=self.study, **self.item.options)
 
 
 Named = TypeVar("Named", bound=Variant[Any] | DatasetVariant)
@@ -60,12 +61,10 @@ def dataset_variant(item: DatasetItem, study: Path) -> DatasetVariant:
     spec = item.source
     if not isinstance(spec, str | os.PathLike | Dataset):
         raise InputError(f"A dataset is a name, a path or what `load_dataset` returns, not a {type(spec).__name__}.")
-    known = isinstance(spec, str) and spec in list_datasets()
-    if isinstance(spec, str) and not known:
-        card = study / "datasets" / f"{spec}.toml"
-        known = os.path.isfile(card)
-        spec = card if known else study / spec if spec and os.path.exists(study / spec) else spec
-    variant = DatasetVariant("", "", spec, item)
+    known = isinstance(spec, str) and spec in list_datasets(study)
+    if isinstance(spec, str) and spec and not known and os.path.exists(study / spec):
+        spec = study / spec
+    variant = DatasetVariant("", "", spec, item, study)
     variant.base = str(item.source) if known or (item.name and not isinstance(spec, Dataset)) else variant.data.name
     variant.name = item.name or variant.base
     return variant

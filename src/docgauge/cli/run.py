@@ -11,6 +11,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
+from docgauge.cli.data_options import DataOptions, with_data_options
 from docgauge.errors import InputError
 from docgauge.text import printable
 
@@ -22,6 +23,7 @@ def _option(metavar: str, text: str, panel: str | None = None) -> Any:
     return typer.Option(metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
 
 
+@with_data_options
 def run(
     suite: Annotated[Path | None, typer.Argument(metavar="[SUITE.toml]", help="What to run.")] = None,
     models: Annotated[list[str] | None, _option("A,B,FILE.py:Class", "Default: the built-in models.")] = None,
@@ -40,6 +42,8 @@ def run(
     time_limit: Annotated[float | None, _option("SECONDS", "Fail a job that takes longer.", _WHERE)] = None,
     shard: Annotated[str | None, _option("I/N", "Run the Ith of N parts.", _WHERE)] = None,
     ray: Annotated[str | None, _option("ADDRESS", "Run on this Ray cluster.", _WHERE)] = None,
+    *,
+    data_options: DataOptions,
 ) -> None:
     """Train models, score them, and print the leaderboard. With no arguments, this is the quick start.
 
@@ -52,7 +56,7 @@ def run(
 
     wanted = _names(models), _names(datasets), _names(tasks)
     request = api.request_for(suite, *wanted, seeds, _params(settings or []), trials, time_limit, shard)
-    request = replace(request, options={})
+    request = replace(request, options=data_options)
     resources = Resources(device, 1 if jobs is None and not ray else jobs, threads, ray)
     store = Store(out or Path("runs", suite.stem if suite else "default"))
     if dry_run:
@@ -70,7 +74,7 @@ def run(
         results.print()
     print(printable(f"Jobs: {tally.ran} run, {tally.reused} done before. Results: {store.folder}"), file=sys.stderr)
     if tally.failed:
-        _exit(f"Failed: {'; '.join(tally.failed)}. The same command tries these again.", 1)
+        _exit(f"Failed: {'; '.join(tally.failed)}.", 1)
 
 
 def _exit(message: str, status: int) -> NoReturn:
