@@ -23,8 +23,8 @@ class LSA(Model):
     search_space = {
         "hidden": Range(10, 300, log=True),
         "frequency": Choice("linear", "log", "binary"),
-        "idf_power": Range(0.0, 2.0),
-        "singular_power": Range(-1.0, 1.0),
+        "idf_power": Range(0.5, 3.0),
+        "singular_power": Range(-0.5, 0.5),
     }
     citation = """@article{deerwester1990indexing,
   author = {Deerwester, Scott and Dumais, Susan T. and Furnas, George W. and Landauer, Thomas K. and Harshman, Richard},
@@ -39,10 +39,12 @@ class LSA(Model):
     hidden: Count = 50
     frequency: Frequency = "log"
     """What a word that occurs n times counts for: n, 1 + ln n, or 1."""
-    idf_power: NonNegative = 1.0
+    idf_power: NonNegative = 2.0
     """The power to which inverse document frequency is raised; 0 leaves it out."""
     singular_power: Annotated[float, Field(ge=-2, le=2)] = 0.0
     """Each dimension is weighted by this power of its singular value: 0 projects, -1 whitens."""
+    center: bool = True
+    """Subtract the mean embedding of the training documents, which all would otherwise share."""
 
     def fit(self, train: Corpus, dev: Corpus | None = None) -> Self:
         counts = training_documents(train, self.name).counts
@@ -56,18 +58,19 @@ class LSA(Model):
             message = f"lsa lowers hidden from {self.hidden} to {rank}, the rank of the training data."
             warnings.warn(message, DocgaugeWarning, stacklevel=3)
         # An axis has no sign of its own. It points to its heavier tail, whose words make the topic.
-        self.axes_ = axes[:rank] * np.where(np.sum(axes[:rank] ** 3, axis=1, keepdims=True) < 0, -1, 1).astype("f")
-        self.singular_values_ = values[:rank]
+        axes[np.sum(axes**3, axis=1) < 0] *= -1
+        self.axes_, self.singular_values_ = axes[:rank], values[:rank]
+        self.mean_ = self.center * (matrix @ self._projection()).mean(axis=0, dtype=np.float64).astype(np.float32)
         return self
 
     def embed(self, corpus: Corpus) -> NDArray[np.float32]:
-        return weighted(corpus.counts, self.frequency, self.word_weights_) @ self._projection()
+        return weighted(corpus.counts, self.frequency, self.word_weights_) @ self._projection() - self.mean_
 
     def topic_weights(self) -> NDArray[np.float32]:
         return self.axes_
 
     def word_vectors(self) -> NDArray[np.float32]:
-        """What one occurrence of each word adds to an embedding, before the document is normalised."""
+        """What one occurrence of each word adds to an embedding, before normalising and centring."""
         return (self.word_weights_[:, None] * self._projection()).astype(np.float32)
 
     def _projection(self) -> NDArray[np.float32]:

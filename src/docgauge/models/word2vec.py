@@ -50,11 +50,17 @@ class Word2Vec(Model):
     vectors: str | None = None
     """A word2vec, GloVe or fastText `.vec` file to read instead of training."""
 
+    digest_: str
+
     def _validate(self) -> None:
         # The file is not looked for here: a saved model must load where it is absent.
         self.pretrained = self.vectors is not None  # type: ignore[misc]
 
     def inputs_digest(self) -> str:
+        """Of the file; once fitted, of the file as it was read, which is no longer needed."""
+        return self.digest_ if hasattr(self, "vectors_") else self._file_digest()
+
+    def _file_digest(self) -> str:
         if self.vectors is None:
             return ""
         with existing(Path(self.vectors)).open("rb") as stream:
@@ -67,7 +73,7 @@ class Word2Vec(Model):
         weights = np.bincount(train.tokens.ids, minlength=len(vectors)) * known
         if self.center and weights.any():
             vectors[known] -= weights @ vectors / weights.sum()
-        self.vectors_ = vectors
+        self.vectors_, self.digest_ = vectors, self._file_digest()
         return self
 
     def embed(self, corpus: Corpus) -> NDArray[np.float32]:
