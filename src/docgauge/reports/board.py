@@ -8,7 +8,7 @@ from statistics import fmean
 
 from docgauge.benchmark.entries import DatasetInfo, Entry, FitInfo
 from docgauge.reports.column import Column, Status
-from docgauge.reports.metrics import LABEL_TASKS, Measure, leading_metric
+from docgauge.reports.metrics import LABEL_TASKS, Measure, metrics_of
 from docgauge.reports.variants import grouped, separate
 
 
@@ -113,6 +113,6 @@ def _columns(entries: Sequence[Entry]) -> list[Column]:
     task, family = entries[0].task, entries[0].task_type
     measures = dict.fromkeys(Measure(task, s.metric, s.target, family) for entry in entries for s in entry.scores)
     if not measures and any(entry.status == "failed" for entry in entries):
-        measures = {Measure(task, leading_metric(family), family=family): None}
+        measures = {Measure(task, next(iter(metrics_of(family)), ""), family=family): None}
     by_model = grouped(entries, lambda entry: entry.model)
     return [Column(entries[0].dataset, measure, by_model) for measure in measures]

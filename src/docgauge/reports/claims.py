@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from docgauge.errors import InputError, unknown
+from docgauge.reports.metrics import Measure, metrics_of
 
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 Number = Annotated[float, Field(allow_inf_nan=False, strict=True)]
@@ -74,6 +75,14 @@ class Replication(BaseModel):
             for kind, names, valid in kinds:
                 for name in sorted({*names} - {*valid}):
                     raise InputError(f"In [[{table}]]: {unknown(kind, name, valid)}")
+        for each in (*self.published, *self.claims):
+            known = metrics_of(each.task)
+            if (
+                known
+                and each.metric not in ("", *known)
+                and Measure(each.task, each.metric, family=each.task).fraction is None
+            ):
+                raise unknown(f"{each.task} metric", each.metric, known)
 
 
 def read_replication(suite: Mapping[str, Any]) -> Replication:

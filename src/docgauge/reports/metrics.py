@@ -1,5 +1,6 @@
 """What reports know of the built-in tasks: their order, their names in print, and which metrics lead."""
 
+import re
 from dataclasses import dataclass, field
 
 LABEL_TASKS = ("retrieval", "knn", "classification", "clustering")
@@ -44,8 +45,8 @@ class Measure:
     @property
     def fraction(self) -> float | None:
         """The share of the training set retrieved, for a retrieval precision."""
-        name, _, number = self.metric.partition("@")
-        return float(number) if self.family == "retrieval" and name == "precision" else None
+        found = re.fullmatch(r"precision@(\d+\.?\d*)", self.metric)
+        return float(found[1]) if found and self.family == "retrieval" else None
 
     @property
     def name(self) -> str:
@@ -74,6 +75,6 @@ class Measure:
         return name + (f" on {self.target}" if self.target else "") + (f" ({variant})" if variant else "")
 
 
-def leading_metric(family: str) -> str:
-    """The metric that stands for a built-in task where no job gave a score; else the empty string."""
-    return next((metric for known, metric in _NAMES if known == family), "")
+def metrics_of(family: str) -> list[str]:
+    """Those of a built-in task, with the leading one first."""
+    return [metric for task, metric in _NAMES if task == family]

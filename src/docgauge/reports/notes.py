@@ -66,7 +66,9 @@ def merged(tables: Sequence[Table]) -> list[str]:
 def cautions(board: Board) -> list[str]:
     """Data warnings, failed jobs and thin evidence, for the head of a report."""
     warnings = [(name, text) for name, info in board.datasets.items() for text in info.summary.get("warnings", ())]
-    notes = [sentence(text if text.startswith(name) else f"{name}: {text}") for name, text in warnings]
+    notes = [
+        sentence(text if text.startswith((f"{name}:", f"{name} ")) else f"{name}: {text}") for name, text in warnings
+    ]
 
     failures = [entry for entry in board.entries if entry.status == "failed"]
     for (dataset, model, reason), group in grouped(failures, lambda e: (e.dataset.name, e.model, e.reason)).items():

@@ -1,0 +1,91 @@
+import pytest
+
+from docgauge.errors import InputError
+from docgauge.reports.board import Board
+from docgauge.reports.claims import read_replication
+from docgauge.reports.replication import replicate
+
+CLAIM = {"statement": "New beats old", "better": "new", "than": "old", "task": "knn"}
+COST = {"task": "cost", "metric": "fit_seconds"}
+
+
+def around(value):
+    return [None] * 3 if value is None else [value * 0.999, value, value * 1.001]
+
+
+def finding(entries, published=(), **changes):
+    suite = read_replication({"claims": [CLAIM | changes], "published": published})
+    return replicate(Board(entries), suite).findings[0]
+
+
+@pytest.mark.parametrize(
+    ("new", "verdict", "words"),
+    [
+        ((0.6, 0.6), "holds", "new is significantly better on a and b. On average the score is 20.0% higher."),
+        ((0.6, 0.4), "does not hold", "significantly better on a; significantly worse on b"),
+        ((0.6, 0.5), "undecided", "not shown to differ on b"),
+        ((0.6, None), "undecided", "No test on b: a job failed"),
+        ((None, None), "cannot be compared", "No test on a and b"),
+    ],
+)
+def test_verdicts(seeds, new, verdict, words):
+    entries = [
+        e
+        for name, v in zip("ab", new, strict=True)
+        for e in seeds("new", around(v), name) + seeds("old", around(0.5), name)
+    ]
+    found = finding(entries)
+    assert found.verdict == verdict
+    assert words in found.explanation
+
+
+def test_a_dataset_that_was_not_run_keeps_a_claim_from_holding(seeds):
+    assert finding(seeds("new", around(0.9)) + seeds("old", around(0.5)), datasets=["d", "e"]).verdict == "undecided"
+
+
+@pytest.mark.parametrize(("slow", "verdict"), [(30, "holds"), (10, "undecided"), (3, "does not hold")])
+def test_a_claim_of_ten_times_faster(seeds, slow, verdict):
+    found = finding(seeds("new", around(1), **COST) + seeds("old", around(slow), **COST), factor=10, **COST)
+    assert found.verdict == verdict
+    assert f"{slow}.0 times better" in found.explanation
+
+
+def test_times_from_two_machines_cannot_be_compared(seeds):
+    entries = seeds("new", around(1), environment={"threads": 8}, **COST) + seeds("old", around(30), **COST)
+    assert finding(entries, **COST).verdict == "cannot be compared"
+
+
+def test_an_untestable_claim_gives_its_reason(seeds):
+    found = finding(seeds("new", [1]), untestable="The corpus is private")
+    assert (found.verdict, found.explanation) == ("cannot be compared", "The corpus is private.")
+
+
+def test_published_figures_stand_beside_ours(seeds):
+    published = [
+        {"model": m, "task": "knn", "values": {"d": v, "other": 0.1}} for m, v in (("new", 0.55), ("old", 0.5))
+    ]
+    entries = seeds("new", around(0.6)) + seeds("old", around(0.5))
+    assert "20.0% higher, where the published one is 10.0% higher" in finding(entries, published).explanation
+    (table,) = replicate(Board(entries), read_replication({"published": published})).figures
+    assert [[item.text for item in row] for row in table.rows[:2]] == [
+        ["new", "0.600", "–"],
+        ["as published", "0.55", "0.1"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("suite", "message"),
+    [
+        ({"claims": [CLAIM, {"statement": "x", "beter": "a"}]}, r"\[\[claims\]\] number 2.*Did you mean 'better'"),
+        ({"claims": [{"statement": "x"}]}, "needs `better`, `than` and `task`"),
+        ({"claims": [CLAIM | {"than": ["old", "new"]}]}, "compares new with itself"),
+        ({"claims": [CLAIM | {"factor": 0}]}, "`factor`: Input should be greater than 0"),
+        ({"claims": [CLAIM | {"than": "olde"}]}, "Unknown model 'olde'. Did you mean 'old'"),
+        ({"claims": [CLAIM | {"metric": "acuracy"}]}, "Did you mean 'accuracy'"),
+        ({"published": [{"model": "new", "task": "knn", "values": {"d": "high"}}]}, "`values.d`"),
+        ({"published": [{"model": "new", "task": "knn", "values": {"e": 1}}]}, "Unknown dataset 'e'"),
+    ],
+)
+def test_a_faulty_table_gets_one_message(suite, message):
+    with pytest.raises(InputError, match=message):
+        read_replication(suite).check_names(["new", "old"], ["d"], ["knn"])
