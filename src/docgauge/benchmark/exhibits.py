@@ -13,11 +13,11 @@ from scipy import sparse
 from sklearn.manifold import TSNE
 from threadpoolctl import threadpool_limits
 
-from docgauge.benchmark.lookup import similar_words
 from docgauge.benchmark.measures.similarity import unit_rows
 from docgauge.benchmark.task import Criterion, Subject
 from docgauge.benchmark.tasks.inputs import indicators, topics
 from docgauge.benchmark.tasks.perplexity import in_order, trained_order
+from docgauge.benchmark.use.words import similar_words
 from docgauge.datasets.dataset import Dataset
 from docgauge.errors import NotApplicable
 

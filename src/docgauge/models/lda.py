@@ -51,8 +51,10 @@ class LDA(IterativeModel):
     eta: Positive = 0.1
     """The Dirichlet prior on each topic's words."""
     batch_size: Count = 512
-    decay: Annotated[float, Field(ge=0.5, le=1)] = 0.5
+    decay: Annotated[float, Field(ge=0, le=1)] = 0.5
     """Update t has the step size (1 + t)^-decay."""
+    iterations: Count = 100
+    """The most steps of a document's E-step in training. Scoring allows 100."""
     embedding: Literal["root", "proportions"] = "root"
     """The topics' shares of a document's words, or their square roots, whose cosine is Hellinger's affinity."""
     epochs: Count = 20
@@ -70,7 +72,7 @@ class LDA(IterativeModel):
             total = 0.0
             for step, rows in enumerate(np.array_split(rng.permutation(len(train)), batches), epoch * batches):
                 batch = LdaState(lda.eta, (self.hidden, words), np.float64)
-                gamma, bounds, expected = expectation(train.counts[rows], lda.expElogbeta, lda.alpha)
+                gamma, bounds, expected = expectation(train.counts[rows], lda.expElogbeta, lda.alpha, self.iterations)
                 batch.sstats, batch.numdocs = expected, len(rows)
                 rate = (1 + step) ** -self.decay
                 if self.learn_alpha and self.hidden > 1:
@@ -103,7 +105,7 @@ class LDA(IterativeModel):
 
 
 def expectation(
-    counts: sparse.csr_matrix, beta: np.ndarray, alpha: np.ndarray
+    counts: sparse.csr_matrix, beta: np.ndarray, alpha: np.ndarray, iterations: int = _ITERATIONS
 ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
     """The E-step: each document's γ and evidence bound, and the (topics, vocabulary) expected counts.
 
@@ -112,7 +114,8 @@ def expectation(
     """
     gamma, word_terms = np.ones((counts.shape[0], len(alpha))), np.zeros(counts.shape[0])
     expected = np.zeros(beta.shape[::-1])
-    _infer(counts.indptr, counts.indices, counts.data, np.ascontiguousarray(beta.T), alpha, gamma, word_terms, expected)
+    by_word = np.ascontiguousarray(beta.T)
+    _infer(counts.indptr, counts.indices, counts.data, by_word, alpha, iterations, gamma, word_terms, expected)
     # bound = Σ_w n_w log Σ_k exp(E[log θ_k]) β_kw − KL(Dir(γ) ‖ Dir(α))
     total = gamma.sum(axis=1)
     lengths = np.asarray(counts.sum(axis=1, dtype=np.float64)).ravel()
@@ -129,6 +132,7 @@ def _infer(
     counts: np.ndarray,
     beta: np.ndarray,
     alpha: np.ndarray,
+    iterations: int,
     gammas: np.ndarray,
     word_terms: np.ndarray,
     expected: np.ndarray,
@@ -138,8 +142,8 @@ def _infer(
     theta, sums = np.empty(topics), np.empty(topics)
     for row in range(len(gammas)):
         gamma, change = gammas[row], np.inf
-        for iteration in range(_ITERATIONS + 1):
-            last = iteration == _ITERATIONS or change < _TOLERANCE * topics
+        for iteration in range(iterations + 1):
+            last = iteration == iterations or change < _TOLERANCE * topics
             for k in range(topics):
                 theta[k], sums[k] = _digamma(gamma[k]), 0.0
             peak = theta.max()

@@ -1,8 +1,12 @@
 """What several tasks read from a dataset or a model, checked."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
+from docgauge.benchmark.task import Subject
+from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.dataset import Dataset, Split
 from docgauge.errors import InputError, NotApplicable, TrainingDiverged
 from docgauge.models.base import Model
@@ -17,6 +21,11 @@ def indicators(data: Dataset, *splits: Split) -> list[NDArray[np.bool_]]:
         if not matrix.any():
             raise NotApplicable(f"{data.name} has no labelled {split} documents")
     return matrices
+
+
+def embedding(model: Model, corpus: Corpus) -> Any:
+    """What `Subject.embedding` gives, for documents outside any dataset."""
+    return Subject(model, Dataset("texts", corpus, corpus, corpus)).embedding("test")
 
 
 def word_vectors(model: Model) -> NDArray[np.float32]:

@@ -1,4 +1,4 @@
-"""Questions to one trained model: the words nearest to a word, the documents nearest to a query."""
+"""The words nearest to a word."""
 
 import difflib
 import unicodedata

@@ -1,0 +1,1 @@
+"""Training one model to keep, and putting it to work on raw text."""

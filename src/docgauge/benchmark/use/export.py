@@ -1,0 +1,84 @@
+"""Embeddings as a file, a row for each input row. They are written in blocks, so sparse ones may be wide."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv, parquet
+from scipy import sparse
+
+from docgauge.benchmark.records import replacing
+from docgauge.benchmark.tasks.inputs import embedding
+from docgauge.errors import DocgaugeWarning, InputError, unknown
+from docgauge.models.base import Model
+from docgauge.progress import progress
+
+_TEXTS_AT_ONCE = 10_000
+_CELLS_AT_ONCE = 1 << 23
+
+Shape = tuple[int, int]
+Writer = Callable[[Path, Iterable[np.ndarray], Shape], None]
+
+
+def writer_for(file: Path) -> Writer:
+    writers: dict[str, Writer] = {".npy": _write_npy, ".csv": _write_csv, ".parquet": _write_parquet}
+    if file.suffix.lower() not in writers:
+        raise unknown("kind of output file", file.suffix, writers)
+    if file.is_dir():
+        raise InputError(f"{file} is a folder. Name a file to write.")
+    return writers[file.suffix.lower()]
+
+
+def export(model: Model, texts: Sequence[str], file: Path) -> Shape:
+    """Write the embedding of each text. `file` appears whole or not at all."""
+    if not texts:
+        raise InputError("There is no text to embed.")
+    write, blocks = writer_for(file), _blocks(model, texts)
+    with replacing(file) as temporary:
+        first = next(blocks)
+        shape = len(texts), first.shape[1]
+        write(temporary, chain([first], blocks), shape)
+    return shape
+
+
+def _blocks(model: Model, texts: Sequence[str]) -> Iterator[np.ndarray]:
+    empty = 0
+    for start in progress(range(0, len(texts), _TEXTS_AT_ONCE), "Embedding", unit="block"):
+        corpus = model.encode(texts[start : start + _TEXTS_AT_ONCE])
+        empty += int(np.sum(corpus.lengths == 0))
+        vectors = embedding(model, corpus)
+        height = max(1, _CELLS_AT_ONCE // vectors.shape[1])
+        for row in range(0, len(corpus), height):
+            yield _dense(vectors[row : row + height])
+    if empty:
+        message = f"No known word is in {empty:,} of the {len(texts):,} texts. Their rows are kept, and say nothing."
+        warnings.warn(message, DocgaugeWarning, stacklevel=2)
+
+
+def _dense(block: sparse.csr_matrix) -> np.ndarray:
+    return block.toarray() if sparse.issparse(block) else block
+
+
+def _write_npy(file: Path, blocks: Iterable[np.ndarray], shape: Shape) -> None:
+    with file.open("wb") as stream:
+        np.lib.format.write_array_header_1_0(stream, {"descr": "<f4", "fortran_order": False, "shape": shape})
+        for block in blocks:
+            stream.write(block.astype("<f4").tobytes())
+
+
+def _write_csv(file: Path, blocks: Iterable[np.ndarray], shape: Shape) -> None:
+    _write_table(csv.CSVWriter, file, blocks, shape)
+
+
+def _write_parquet(file: Path, blocks: Iterable[np.ndarray], shape: Shape) -> None:
+    _write_table(parquet.ParquetWriter, file, blocks, shape)
+
+
+def _write_table(opener: type, file: Path, blocks: Iterable[np.ndarray], shape: Shape) -> None:
+    schema = pa.schema((f"d{dimension}", pa.float32()) for dimension in range(shape[1]))
+    with file.open("wb") as stream, opener(stream, schema) as table:
+        for block in blocks:
+            table.write_table(pa.Table.from_arrays(list(np.ascontiguousarray(block.T)), schema=schema))

@@ -1,0 +1,111 @@
+"""The documents nearest to a query."""
+
+import hashlib
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from docgauge.benchmark.measures.similarity import Vectors, nearest
+from docgauge.benchmark.records import replacing
+from docgauge.benchmark.task import Subject
+from docgauge.benchmark.tasks.inputs import embedding
+from docgauge.datasets.corpus import Corpus
+from docgauge.errors import InputError
+from docgauge.models import state
+from docgauge.models.base import Model
+from docgauge.models.saving import MANIFEST
+
+INDEX_FILE, FORMAT = "search-index.npz", 1
+EXCERPT_CHARACTERS = 500
+
+
+class Hit(NamedTuple):
+    row: int
+    cosine: float
+    labels: list[str]
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Library:
+    """Embedded documents, with the opening and the labels of each. Those with no known word are never found."""
+
+    vectors: Vectors
+    rows: np.ndarray
+    excerpts: list[str]
+    labels: list[list[str]]
+
+    @classmethod
+    def of_training(cls, subject: Subject) -> Self:
+        data, vectors = subject.data, subject.embedding("train")
+        if data.unlabelled is not None:
+            parts = [vectors, embedding(subject.model, data.unlabelled)]
+            vectors = sparse.vstack(parts, "csr") if sparse.issparse(vectors) else np.vstack(parts)
+        labels = data.labels
+        held = [] if labels is None else [list(own) if labels.multi else [own] for own in labels.train]
+        return cls._of(data.training, vectors, held)
+
+    @classmethod
+    def of_texts(cls, model: Model, texts: Sequence[str]) -> Self:
+        corpus = model.encode(texts)
+        return cls._of(corpus, embedding(model, corpus), [])
+
+    @classmethod
+    def _of(cls, corpus: Corpus, vectors: Vectors, labels: list[list[str]]) -> Self:
+        rows = np.flatnonzero(corpus.lengths)
+        excerpts = [_excerpt(corpus, row) for row in rows]
+        return cls(vectors[rows], rows, excerpts, [labels[row] if row < len(labels) else [] for row in rows])
+
+    def search(self, model: Model, query: str, count: int) -> list[Hit]:
+        corpus = model.encode([query])
+        if not corpus.lengths[0]:
+            raise InputError(
+                f"The query has no word that this model knows. Its vocabulary holds {len(model.vocabulary):,} words; "
+                "rarer ones and stop words were left out in training. Try commoner words."
+            )
+        if not len(self.rows):
+            raise InputError("None of the documents has a word that this model knows.")
+        (best,), (cosines,) = nearest(embedding(model, corpus), self.vectors, count)
+        return [
+            Hit(int(self.rows[i]), float(cosine), self.labels[i], self.excerpts[i])
+            for i, cosine in zip(best, cosines, strict=True)
+        ]
+
+    def write(self, folder: Path) -> None:
+        """Store these documents beside the saved model that embedded them."""
+        with replacing(folder / INDEX_FILE) as file:
+            state.write({"format": FORMAT, "model": _model_digest(folder), "library": vars(self)}, file)
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        file, remedy = folder / INDEX_FILE, "Name a file to search with --documents, or use `docgauge train` again."
+        if not file.is_file():
+            raise InputError(f"{folder} holds no documents to search. {remedy}")
+        try:
+            stored = state.read(file)
+            if stored["format"] != FORMAT:
+                problem = f"has format {stored['format']}, and this docgauge reads {FORMAT}"
+            elif stored["model"] != _model_digest(folder):
+                problem = "belongs to a model that has since been replaced"
+            else:
+                return cls(**stored["library"])
+        except (OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile):
+            problem = "is damaged"
+        raise InputError(f"{file} {problem}. {remedy}")
+
+
+def _excerpt(corpus: Corpus, row: int) -> str:
+    if corpus.texts is None:
+        words = [corpus.vocabulary[word] for word in corpus.sequences[row][:EXCERPT_CHARACTERS]]
+    else:
+        words = corpus.texts[row].split(maxsplit=EXCERPT_CHARACTERS)
+    return " ".join(words)[:EXCERPT_CHARACTERS]
+
+
+def _model_digest(folder: Path) -> str:
+    return hashlib.sha256((folder / MANIFEST).read_bytes()).hexdigest()

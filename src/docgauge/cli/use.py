@@ -1,0 +1,183 @@
+"""`docgauge train`, and the commands that put its model to work."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from docgauge.cli.data_options import DataOptions, with_data_options
+from docgauge.errors import InputError, TrainingDiverged
+from docgauge.text import printable
+
+Folder = Annotated[Path, typer.Argument(metavar="MODEL_DIR", help="A saved model.")]
+Plugin = Annotated[
+    str | None, typer.Option("--model", metavar="FILE.py:Class", help="Its class, for a plugin that is not at hand.")
+]
+Top = Annotated[int, typer.Option(min=1, metavar="N", help="How many to show.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Device = Annotated[Literal["auto", "cpu", "gpu"], typer.Option(help="Where TensorFlow models run.")]
+
+_SHOWN_CHARACTERS = 160
+
+
+@with_data_options
+def train(
+    model: Annotated[str, typer.Argument(help="A name, or file.py:Class.")],
+    dataset: Annotated[str, typer.Argument(help="A name or a path.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to save the model.")],
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="PARAM=VALUE", help="A hyper-parameter. Repeat for more.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Default: 0.")] = None,
+    select: Annotated[
+        Literal["precision", "perplexity"] | None,
+        typer.Option(help="The dev score that chooses the epoch. Default: precision, where it applies."),
+    ] = None,
+    stream: Annotated[bool, typer.Option("--stream", help="Read the file in chunks, for dbn-online.")] = False,
+    index: Annotated[bool, typer.Option(help="Keep the opening of each training document, for `search`.")] = True,
+    device: Device = "auto",
+    *,
+    data_options: DataOptions,
+) -> None:
+    """Train one model and save it, with its vocabulary and recipe."""
+    from docgauge.benchmark.use import training
+    from docgauge.datasets.load import load_dataset, stream_dataset
+
+    with _working_on(device):
+        learner = training.configure(model, settings or [], seed)
+        training.require_writable(out)
+        if stream:
+            if not learner.can("partial_fit"):
+                raise InputError(f"{learner.name} needs the whole corpus and cannot train on a stream. dbn-online can.")
+            if select:
+                raise InputError("A stream has no dev split, so --select cannot go with --stream.")
+            documents = stream_dataset(dataset, **data_options)
+            training.stream_and_save(learner, documents, out)
+            summary = f"{len(documents):,} streamed documents"
+        else:
+            data = load_dataset(dataset, **data_options)
+            kept = training.train_and_save(learner, data, out, select, index)
+            facts = {"epoch": "epoch {:.0f}", "dev_precision": "dev precision@0.02 {:.3f}"}
+            facts["dev_perplexity"] = "dev perplexity {:.1f}"
+            known = [form.format(kept[key]) for key, form in facts.items() if key in kept]
+            summary = ", ".join([f"{len(data.training):,} training documents", *known])
+    print(printable(f"Saved {learner.name} in {out}: {summary}."))
+
+
+@with_data_options
+def embed(
+    folder: Folder,
+    texts: Annotated[Path, typer.Argument(metavar="FILE", help="A table, or plain text with a document on each line.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .npy, .csv or .parquet file to write.")],
+    plugin: Plugin = None,
+    device: Device = "auto",
+    *,
+    data_options: DataOptions,
+) -> None:
+    """Write the embedding of each row of a file."""
+    from docgauge.benchmark.use.export import export, writer_for
+    from docgauge.datasets.load import read_texts
+    from docgauge.models.saving import load_model
+
+    writer_for(out)
+    if out.exists() and texts.exists() and out.samefile(texts):
+        raise InputError(f"--out would replace the input {texts}. Name another file.")
+    with _working_on(device):
+        rows, dimensions = export(load_model(folder, plugin), read_texts(texts, **data_options), out)
+    print(printable(f"Wrote {rows:,} rows of {dimensions:,} dimensions to {out}."))
+
+
+@with_data_options
+def search(
+    folder: Folder,
+    query: Annotated[list[str], typer.Argument(help="The text to search for.")],
+    top: Top = 10,
+    documents: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Search this file instead of the training documents.")
+    ] = None,
+    as_json: AsJson = False,
+    plugin: Plugin = None,
+    device: Device = "auto",
+    *,
+    data_options: DataOptions,
+) -> None:
+    """Show the training documents nearest to a query, with their cosines."""
+    from docgauge.benchmark.use.search import Library
+    from docgauge.datasets.load import read_texts
+    from docgauge.models.saving import load_model
+
+    if data_options and documents is None:
+        raise InputError("The options for reading files go with --documents.")
+    with _working_on(device):
+        model = load_model(folder, plugin)
+        if not model.can("embed"):
+            raise InputError(f"{model.name} has no embedding to search by.")
+        library = Library.of_texts(model, read_texts(documents, **data_options)) if documents else Library.read(folder)
+        hits = library.search(model, " ".join(query), top)
+    if as_json:
+        print(json.dumps([hit._asdict() for hit in hits], indent=1))
+        return
+    for hit in hits:
+        labels = f"[{', '.join(hit.labels)}] " if hit.labels else ""
+        print(printable(f"{hit.cosine:6.3f}  {hit.row:>6}  {labels}{hit.text[:_SHOWN_CHARACTERS]}"))
+
+
+def topics(
+    folder: Folder,
+    words: Annotated[int, typer.Option(min=1, metavar="N", help="Words for each topic.")] = 10,
+    as_json: AsJson = False,
+    plugin: Plugin = None,
+) -> None:
+    """Show the leading words of each topic."""
+    from docgauge.models.saving import load_model
+
+    found = load_model(folder, plugin).topics(words)
+    if as_json:
+        print(json.dumps(found))
+        return
+    for number, topic in enumerate(found):
+        print(printable(f"{number:>3}  {' '.join(topic)}"))
+
+
+def neighbors(
+    folder: Folder,
+    words: Annotated[list[str], typer.Argument(help="Words of the vocabulary.")],
+    top: Top = 10,
+    as_json: AsJson = False,
+    plugin: Plugin = None,
+) -> None:
+    """Show the words nearest to each word, with their cosines."""
+    from docgauge.benchmark.use.words import similar_words
+    from docgauge.models.saving import load_model
+
+    with _working_on("auto"):
+        found = similar_words(load_model(folder, plugin), words, top)
+    if as_json:
+        print(json.dumps(found))
+        return
+    for word, near in found.items():
+        print(printable(word if near else f"{word} has no vector in this model"))
+        for other, cosine in near:
+            print(printable(f"{cosine:7.3f}  {other}"))
+
+
+@contextmanager
+def _working_on(device: str) -> Iterator[None]:
+    """Runs models on `device`. Work that fails through no fault of the input ends with one line and status 1."""
+    from docgauge.models import runtime
+
+    try:
+        with runtime.use_device(device):
+            if device == "gpu":
+                runtime.device_name()
+            yield
+    except (TrainingDiverged, OSError) as error:
+        print(printable(f"Error: {error}"), file=sys.stderr)
+        raise typer.Exit(1) from None
+
+
+COMMANDS = {"train": train, "embed": embed, "search": search, "topics": topics, "neighbors": neighbors}
