@@ -1,0 +1,91 @@
+import os
+import signal
+import socket
+import tempfile
+import threading
+
+import pytest
+
+from docgauge.errors import InputError
+from docgauge.models.registry import model_class
+
+pytestmark = pytest.mark.slow
+
+LOOPBACK = "127.0.0.1"
+
+
+@pytest.fixture
+def ray(monkeypatch, tmp_path):
+    """Ray, kept to this machine."""
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    # On any system: without this, Ray swaps the loopback address for that of the route to a public resolver.
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    ray = pytest.importorskip("ray")
+    assert not ray._private.ray_constants.ENABLE_RAY_CLUSTER
+    # Even with the dashboard and usage statistics off, this process would ask cloud metadata services where it is.
+    monkeypatch.setattr("ray._private.node.Node.start_api_server", lambda *arguments, **options: None)
+    return ray
+
+
+@pytest.fixture
+def address(study, ray, monkeypatch):
+    """A head that runs no job, and a second node with two CPUs."""
+    from ray.cluster_utils import Cluster
+
+    # Short, since the path of a socket is limited.
+    with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as folder:
+        monkeypatch.setenv("RAY_TMPDIR", folder)
+        cluster = Cluster()
+        try:
+            cluster.add_node(num_cpus=0, node_ip_address=LOOPBACK, include_dashboard=False, no_monitor=True)
+            cluster.add_node(num_cpus=2, node_ip_address=LOOPBACK)
+            assert cluster.address.startswith(LOOPBACK)
+            yield cluster.address
+        finally:
+            cluster.shutdown()
+
+
+def test_ray_gives_the_serial_scores_though_a_worker_is_killed_in_mid_job(study, address):
+    suite = study.suite(
+        'datasets = ["toy.csv"]\nmodels = ["counts"]\ntasks = ["retrieval", "perplexity"]\ncheckpoint_seconds = 0\n'
+    )
+    models = [model_class("descent"), model_class("counts")]
+    # The nodes can now have the plugin only from the job itself.
+    (study.folder / "models" / "tiny.py").unlink()
+    study.run(suite, models=models, out="serial")
+    study.fits()
+    (study.log / "hold-4").touch()
+
+    def kill_in_the_fourth_pass():
+        try:
+            study.wait_for(lambda: len(study.events("epoch")) == 4 and any(study.out.glob("jobs/*/checkpoint.npz")))
+            os.kill(study.events("epoch")[0][1], signal.SIGKILL)
+        finally:
+            (study.log / "hold-4").unlink()
+
+    (killer := threading.Thread(target=kill_in_the_fourth_pass)).start()
+    study.run(suite, models=models, ray=address)
+    killer.join()
+    assert study.scores() == study.scores("serial")
+    passes = study.events("epoch")
+    assert len({pid for _, pid in passes} - {os.getpid()}) == 2
+    assert [epoch for epoch, _ in passes].count("1") == 1
+    assert not any(study.out.glob("jobs/*/checkpoint.npz"))
+
+    study.fits()
+    entries = study.run(suite, models=models[:1], tasks="knn", ray=address).entries
+    assert ({entry.status for entry in entries if entry.task == "knn"}, study.fits()) == ({"done"}, [])
+
+    (study.log / "hold-1").touch()
+    (stuck,) = study.run(suite, models=models[:1], tasks="knn", ray=address, time_limit=1, out=None).entries
+    assert "time limit" in stuck.reason
+    with pytest.raises(InputError, match="no node of the Ray cluster has one"):
+        study.run(suite, models=models, ray=address, device="gpu")
+
+
+def test_an_address_with_no_cluster_is_refused_at_once(study, ray):
+    with socket.socket() as closed:
+        closed.bind((LOOPBACK, 0))
+        with pytest.raises(InputError, match="No Ray cluster"):
+            study.run(models="counts", ray=f"{LOOPBACK}:{closed.getsockname()[1]}")

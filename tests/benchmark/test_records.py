@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+from docgauge.benchmark.records import FORMAT, read_record, read_results, write_results
+from docgauge.benchmark.score import Score
+from docgauge.errors import InputError
+
+
+def test_scores_come_back_with_their_documents_and_an_exact_value(tmp_path):
+    documents = {
+        "values": np.random.default_rng(0).random(300),
+        "huge": np.array([1e300]),
+        "truth": np.arange(300),
+        "signed": np.array([-1, 70_000]),
+        "predicted": np.eye(3, dtype=bool),
+        "names": np.array(["a", "čaj"], object),
+        "none": np.empty(0, int),
+    }
+    score = Score("m", 0.1 + 0.2, False, "mean", documents, target="t", details={"k": np.int64(3)})
+    write_results(tmp_path / "scores.json", {"key": {"status": "done", "scores": [score]}})
+    (back,) = read_results(tmp_path / "scores.json")["key"]["scores"]
+    assert vars(back) | {"documents": None} == vars(score) | {"documents": None}
+    np.testing.assert_allclose(back.documents.pop("values"), documents.pop("values"), rtol=1e-7)
+    assert {name: array.tolist() for name, array in back.documents.items()} == {
+        name: array.tolist() for name, array in documents.items()
+    }
+    assert back.documents["truth"].dtype == np.int64
+
+
+def test_a_record_from_a_later_version_is_refused_and_not_taken_for_damage(tmp_path):
+    (file := tmp_path / "fit.json").write_text(f'{{"format": {FORMAT + 1}}}')
+    with pytest.raises(InputError, match="Upgrade docgauge"):
+        read_record(file)

@@ -1,0 +1,324 @@
+"""What is done again, and what is not."""
+
+import errno
+import os
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import docgauge as dg
+from docgauge.benchmark import records
+from docgauge.benchmark.store import read_entries
+from docgauge.errors import DocgaugeWarning, InputError
+from docgauge.models.registry import model_class
+from docgauge.models.runtime import Placement
+
+
+def statuses(results):
+    return {(entry.model, entry.task): entry.status for entry in results.entries}
+
+
+def test_scores_csv_has_a_row_for_each_seed_and_metric_and_none_for_what_does_not_apply(study):
+    results = study.run(models=["projection", "descent"], tasks=["knn", "perplexity"], seeds=2)
+    table = pd.read_csv(study.out / "scores.csv", float_precision="round_trip")
+    assert list(table.columns[:6]) == ["dataset", "model", "seed", "task", "metric", "value"]
+    assert table.groupby(["model", "task"]).size().to_dict() == {
+        ("descent", "knn"): 4,
+        ("descent", "perplexity"): 4,
+        ("projection", "knn"): 4,
+    }
+    assert table.value.tolist() == results.to_frame().value.tolist()
+    assert set(table[table.model == "descent"].selection) == {"precision", "perplexity"}
+    assert statuses(results)["projection", "perplexity"] == "n/a"
+
+
+def test_only_new_work_is_done(study):
+    study.run(models=["projection", "counts"])
+    assert study.fits() == ["projection", "counts"]
+    before = study.scores()
+    study.run(models=["projection", "counts"])
+    assert (study.fits(), study.scores()) == ([], before)
+    study.run(models=["projection", "counts"], seeds=2)
+    assert study.fits() == ["projection"]
+    study.run(models=["descent"])
+    assert study.fits() == ["descent"]
+    assert set(before.splitlines()) < set(study.scores().splitlines())
+
+
+def test_a_task_added_later_is_scored_without_training_and_as_if_asked_for_at_once(study):
+    models, tasks = ["projection", "descent"], ["retrieval", "knn", "perplexity"]
+    study.run(models=models)
+    study.fits()
+    study.run(models=models, tasks=tasks)
+    assert study.fits() == []
+    study.run(models=models, tasks=tasks, out="clean")
+    assert study.scores() == study.scores("clean")
+
+
+def test_scores_outlive_their_weights_and_their_place(study):
+    study.run(models="descent")
+    ignored = shutil.ignore_patterns("weights", ".locks", "scores.csv")
+    clone = shutil.copytree(study.out, study.folder / "clone", ignore=ignored)
+    study.fits()
+    study.run(models="descent", out=clone)
+    assert (study.fits(), study.scores(clone)) == ([], study.scores())
+    assert statuses(study.run(models="descent", tasks="knn", out=clone))["descent", "knn"] == "done"
+    assert study.fits() == ["descent"]
+
+
+def test_records_name_no_path_or_host(study):
+    study.run(models=[f"{study.folder}/models/tiny.py:Descent"], datasets=study.folder / "toy.csv", trials=2)
+    text = "".join(file.read_text() for file in study.out.rglob("*.json"))
+    assert str(study.folder) not in text
+    assert f'"{os.uname().nodename}"' not in text
+
+
+def test_a_changed_parameter_replaces_its_rows_and_the_old_ones_can_come_back(study):
+    study.run(models=["projection", "counts"])
+    before = study.scores()
+    study.run(models="projection", params={"projection": {"hidden": 1}})
+    changed = set(study.scores().splitlines()) ^ set(before.splitlines())
+    assert {line.split(",")[1] for line in changed} == {"projection"}
+    assert len(study.scores().splitlines()) == len(before.splitlines())
+    study.fits()
+    study.run(models="projection")
+    assert (study.fits(), study.scores()) == ([], before)
+
+
+def test_seeds_left_from_other_settings_are_pointed_out(study):
+    study.run(models="projection", seeds=2)
+    with pytest.warns(DocgaugeWarning, match="seeds of projection on toy were run with different settings"):
+        study.run(models="projection", params={"projection": {"hidden": 1}})
+
+
+@pytest.mark.parametrize("change", ["train", "dev", "train labels", "dev labels", "unlabelled", "source", "kernel"])
+def test_any_change_to_an_input_of_a_fit_trains_again(study, toy, monkeypatch, change):
+    study.run(models="projection", datasets=toy)
+    study.fits()
+    if change in ("train", "dev"):
+        toy = replace(toy, **{change: getattr(toy, change).shuffled()})
+    elif change.endswith("labels"):
+        split = change.split()[0]
+        toy = replace(toy, labels=replace(toy.labels, **{split: np.roll(getattr(toy.labels, split), 1)}))
+    elif change == "unlabelled":
+        toy = replace(toy, unlabelled=toy.dev)
+    elif change == "source":
+        plugin = study.folder / "models" / "tiny.py"
+        plugin.write_text(plugin.read_text().replace("+ self.shift", "- self.shift"))
+    else:
+        monkeypatch.setattr(model_class("projection"), "placement", lambda self: Placement("cpu", "fused"))
+    study.run(models="projection", datasets=toy)
+    assert study.fits() == ["projection"]
+
+
+def test_changed_test_labels_are_scored_again_without_training(study, toy):
+    study.run(models="projection", datasets=toy)
+    study.fits()
+    other = replace(toy, labels=replace(toy.labels, test=np.roll(toy.labels.test, 1)))
+    study.run(models="projection", datasets=other)
+    assert study.fits() == []
+    study.run(models="projection", datasets=other, out="clean")
+    assert study.scores() == study.scores("clean")
+
+
+def test_a_changed_transfer_target_is_scored_again(study):
+    def transfer():
+        params = {"transfer": {"targets": ["other.csv"]}}
+        return study.run(models="descent", tasks="transfer", params=params).to_frame().value[0]
+
+    rows = (study.folder / "toy.csv").read_text()
+    (study.folder / "other.csv").write_text(rows)
+    before = transfer()
+    (study.folder / "other.csv").write_text(rows.replace("rocket", "wheat"))
+    assert transfer() != before
+    assert study.fits() == ["descent"]
+
+
+def test_corpora_of_one_name_and_size_each_match_their_own_clean_run(study):
+    rows = (study.folder / "toy.csv").read_text()
+    for folder, text in (("a", rows), ("b", rows.replace("wheat", "orbit"))):
+        (study.folder / folder).mkdir()
+        (study.folder / folder / "toy.csv").write_text(text)
+    for folder in "ab":
+        study.run(models="projection", datasets=f"{folder}/toy.csv")
+        study.run(models="projection", datasets=f"{folder}/toy.csv", out=f"clean-{folder}")
+        assert study.scores() == study.scores(f"clean-{folder}")
+    assert study.scores("clean-a") != study.scores("clean-b")
+    both = study.run(models="projection", datasets=["a/toy.csv", "b/toy.csv"], out="both").to_frame()
+    assert both[both.dataset == "b/toy.csv"].value.tolist() == pytest.approx(pd.read_csv("clean-b/scores.csv").value)
+
+
+@pytest.mark.parametrize(("fault", "reason"), [("raise", "coffee ran out"), ("nan", "not finite"), ("exit", "3")])
+def test_a_failed_job_is_shown_stops_nothing_and_runs_once_mended(study, fault, reason):
+    options = {"models": ["faulty", "projection"], "params": {"faulty": {"fault": fault}}}
+    failed, done = study.run(**options).entries
+    assert (failed.status, done.status) == ("failed", "done")
+    assert reason in failed.reason
+    assert "faulty" not in study.scores()
+    (study.log / "mended").touch()
+    assert [entry.status for entry in study.run(**options).entries] == ["done", "done"]
+
+
+def test_a_failed_rerun_leaves_no_old_number_behind(study):
+    study.run(models="projection")
+    assert study.run(models="projection", params={"projection": {"hidden": -1}}).entries[0].status == "failed"
+    assert "projection" not in study.scores()
+
+
+def test_a_task_that_fails_or_gives_nan_takes_no_other_with_it(study):
+    class Undefined(dg.Task):
+        def score(self, subject):
+            return [dg.Score("share", float("nan"))]
+
+    assert statuses(study.run(models="projection", tasks=[Undefined, "knn"])) == {
+        ("projection", "knn"): "done",
+        ("projection", "undefined"): "failed",
+    }
+
+
+def test_a_fit_that_does_not_apply_is_not_a_failure(study):
+    class Picky(dg.Model):
+        def fit(self, train, dev=None):
+            raise dg.NotApplicable("picky needs poems")
+
+    (entry,) = study.run(models=Picky).entries
+    assert (entry.status, entry.reason) == ("n/a", "picky needs poems")
+
+
+def test_a_model_that_cannot_be_saved_is_scored_all_the_same(study):
+    class Opaque(dg.Model):
+        def fit(self, train, dev=None):
+            self.project_ = lambda counts: counts[:, :5]
+
+        def embed(self, corpus):
+            return self.project_(corpus.counts)
+
+    with pytest.warns(DocgaugeWarning, match="weights of opaque were not kept"):
+        assert study.run(models=Opaque).entries[0].status == "done"
+
+
+def test_weights_that_come_back_different_are_not_used(study):
+    class Hidden(dg.Model):
+        _columns = 2
+
+        def fit(self, train, dev=None):
+            self._columns = 20
+
+        def embed(self, corpus):
+            return corpus.counts[:, : self._columns]
+
+    study.run(models=Hidden)
+    study.run(models=Hidden, tasks=["retrieval", "knn"])
+    study.run(models=Hidden, tasks=["retrieval", "knn"], out="clean")
+    assert study.scores() == study.scores("clean")
+
+
+def test_a_model_that_alters_its_corpus_does_not_alter_the_next_one(study, toy):
+    class Vandal(dg.Model):
+        def fit(self, train, dev=None):
+            train.tokens.ids[:] = 0
+            train.counts.data[:] = 0
+
+    after = study.run(models=[Vandal, "counts"], datasets=toy).to_frame()
+    assert toy.train.tokens.ids.any()
+    assert after.equals(study.run(models="counts", datasets=toy, out=None).to_frame())
+
+
+@pytest.mark.parametrize(
+    "pattern", ["jobs/*/fit.json", "jobs/*/scores-*.json", "jobs/*/scores-*.npz", "index/*", "datasets/*", "tuning/*"]
+)
+def test_a_truncated_record_is_mended_by_the_next_run(study, pattern):
+    study.run(models="descent", trials=2)
+    before = study.scores()
+    file = min(study.out.glob(pattern))
+    file.write_bytes(file.read_bytes()[:-40])
+    with pytest.warns(DocgaugeWarning, match="damaged"):
+        read_entries([study.out])
+    with pytest.warns(DocgaugeWarning, match="damaged"):
+        study.run(models="descent", trials=2)
+    assert study.scores() == before
+    assert read_entries([study.out])[0].fit.curve
+
+
+@pytest.mark.filterwarnings("ignore::docgauge.errors.DocgaugeWarning")
+@pytest.mark.parametrize("room", range(0, 9, 2))
+def test_a_full_disk_loses_nothing(study, monkeypatch, capsys, room):
+    study.run(models="counts")
+    before, writes = study.scores(), iter(range(room))
+
+    def sync(descriptor):
+        if next(writes, None) is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(records.os, "fsync", sync)
+        with pytest.raises(OSError, match="No space"):
+            study.run(models=["counts", "descent"])
+    assert study.scores() == before
+    assert not list(study.out.rglob("*.tmp"))
+    study.fits()
+    study.run(models=["counts", "descent"])
+    assert "counts" not in study.fits()
+    study.run(models=["counts", "descent"], out="clean")
+    assert study.scores() == study.scores("clean")
+
+
+def test_the_supervised_reference_is_run_once_and_listed_for_each_seed(study):
+    entries = study.run(models=["projection", "counts"], tasks="classification", seeds=2).entries
+    reference = [entry for entry in entries if entry.model == "naive-bayes"]
+    assert [(entry.seed, entry.fit.about["supervised"]) for entry in reference] == [(0, True), (1, True)]
+    assert len(list(study.out.glob("jobs/reference-*"))) == 1
+
+
+def test_cost_scores_carry_hardware_and_threads_and_exhibits_are_kept_once(study):
+    first, second = study.run(models="descent", tasks="cost", seeds=2).entries
+    assert [score.metric for score in first.scores] == ["fit_seconds", "embed_seconds", "peak_memory_mb"]
+    assert all(
+        score.value > 0 and score.details["hardware"] and score.details["threads"] == 1 for score in first.scores
+    )
+    assert (bool(first.fit.exhibits), bool(second.fit.exhibits)) == (True, False)
+
+
+@pytest.mark.parametrize("numbers", [(1, 2, 3), (0, 1, 2)])
+def test_shards_share_no_work_and_merge_to_the_whole(study, numbers):
+    options = {"models": ["projection", "counts", "descent"], "tasks": "classification", "seeds": 2}
+    whole = study.run(**options).to_frame()
+    fits = study.fits()
+    folders = [study.folder / f"shard-{number}" for number in numbers]
+    for number, folder in zip(numbers, folders, strict=True):
+        study.run(**options, shard=f"{number}/3", out=folder)
+    assert sorted(study.fits()) == sorted(fits)
+    assert [score.value for entry in read_entries(folders) for score in entry.scores] == whole.value.tolist()
+    for folder in folders:
+        shutil.copytree(folder, "merged", dirs_exist_ok=True)
+    study.run(**options, out="merged")
+    assert (study.fits(), study.scores("merged")) == ([], study.scores())
+
+
+def test_a_finished_result_wins_over_a_failure_in_another_folder(study):
+    study.run(models="faulty", out="failed")
+    (study.log / "mended").touch()
+    study.run(models="faulty", out="done")
+    for folders in (["failed", "done"], ["done", "failed"]):
+        assert [entry.status for entry in read_entries(folders)] == ["done"]
+
+
+def test_a_folder_without_results_is_refused(study):
+    with pytest.raises(InputError, match="holds no results"):
+        read_entries([study.folder])
+
+
+def test_models_are_taken_in_every_form_and_awkward_names_stay_text(study, toy):
+    from sklearn.decomposition import TruncatedSVD
+
+    cls = model_class("projection")
+    listed = study.run(models=["models/tiny.py:Counts", cls, cls(hidden=2), TruncatedSVD(3)], datasets=toy, out=None)
+    assert [e.model for e in listed.entries] == ["counts", "projection", "projection hidden=2", "truncatedsvd"]
+    assert {entry.status for entry in listed.entries} == {"done"}
+    assert not study.out.exists()
+    names = ["../x|y", "=1+1", "A", "a", "čaj"]
+    assert [e.model for e in study.run(models=dict.fromkeys(names, "counts"), datasets=toy).entries] == names
+    assert "'=1+1" in study.scores()
