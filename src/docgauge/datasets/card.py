@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from docgauge.datasets.options import NAMES, Strict, validated
-from docgauge.errors import InputError, unknown
+from docgauge.errors import InputError
 
 BUILT_IN = Path(__file__).parent / "cards"
 _SPLITS = ("train", "dev", "test", "unlabelled")
@@ -69,8 +69,6 @@ class Card(Source):
     def _names_its_data(self) -> Self:
         if bool(self.all_parts) == bool(self.sources) or not all(source.all_parts for source in self.sources):
             raise ValueError("Give the data either as path, train, dev, test or parts, or as sources that have these")
-        for key in {key for source in (self, *self.sources) for key in source.options} - set(NAMES):
-            raise ValueError(str(unknown("data option", key, NAMES)).removesuffix("."))
         return self
 
     @property

@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 
 from docgauge.datasets.recipe import Cleaning
 
@@ -12,7 +13,7 @@ _TAG = re.compile(r"</?[A-Za-z][A-Za-z0-9]*(?:\s+[\w:-]+=(?:\"[^\"<>]*\"|'[^'<>]
 
 
 def clean(text: str, steps: tuple[Cleaning, ...]) -> str:
-    text = text.strip()
+    text = unicodedata.normalize("NFC", text.strip())
     if "headers" in steps:
         text = without_headers(text)
     if "tags" in steps and "<" in text:

@@ -24,6 +24,7 @@ _NAMES = {
     ),
     "split": ({"split", "splits"}, {"partition"}),
 }
+_MAY_BE_SPLITS = {"set", "subset", "fold", "traintest"}
 
 
 def plain(name: object) -> str:
@@ -46,18 +47,15 @@ def find_header(rows: Sequence[Sequence[object]], reading: Reading) -> int | Non
     """The index of the header among a table's first rows, below any title."""
     filled = [sum(cell is not None and bool(str(cell).strip()) for cell in row) for row in rows]
     roles = [roles_in(row, reading) for row in rows]
+    candidates = []
     for index, found in enumerate(roles):
-        # A title can be the one word "Text", and a row of data can hold a cell that reads "message".
-        a_title = filled[index] == 1 and any("text" in r and len(r) > 1 for r in roles[index + 1 :])
-        among_data = len(found) < 2 and max(filled[:index], default=0) >= filled[index] and index > _top(filled, index)
-        if found and not a_title and not among_data and ("text" in found or filled[index] == max(filled)):
+        # A row of data can hold a cell that reads "message". Only a lone title may be as wide as a weak header.
+        among_data = sum(width >= filled[index] for width in filled[:index]) > (filled[index] == 1)
+        if "text" in found and len(found) > 1:
             return index
-    return None
-
-
-def _top(filled: list[int], index: int) -> int:
-    """The lowest row at which a header that is no wider than the rows above it is still believed."""
-    return 0 if filled[index] > 1 or sum(map(bool, filled[:index])) > 1 else index
+        if found and not among_data and ("text" in found or filled[index] == max(filled)):
+            candidates.append(("text" not in found, -filled[index], index))
+    return min(candidates)[-1] if candidates else None
 
 
 @dataclass(frozen=True)
@@ -83,6 +81,10 @@ class Columns:
             notes.append(
                 f"No column is called 'label', so there are no labels. --label-column can name {_listed(spare)}."
             )
+        if split is None and reading.split_column is None:
+            for name in spare:
+                if plain(name) in _MAY_BE_SPLITS and names.index(name) != label:
+                    notes.append(f"The column {name!r} was not used. If it holds the splits, give --split-column.")
         return cls(text, label, split)
 
 

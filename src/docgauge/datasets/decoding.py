@@ -64,7 +64,7 @@ def lines(file: File, encoding: str) -> Iterator[str]:
                 if len(line) > limits.DOCUMENT_CHARACTERS + 2:
                     raise limits.too_long(f"{file.where}, line {number}")
                 if "\0" in line:
-                    raise _not_text(file.where)
+                    raise _not_text(f"{file.where}, line {number}")
                 if not line.isascii():
                     if _ESCAPED.search(line):
                         raise _not_in(encoding, f"{file.where}, line {number}")
@@ -79,7 +79,10 @@ def lines(file: File, encoding: str) -> Iterator[str]:
 
 def whole_text(file: File, encoding: str | None) -> tuple[str, str]:
     """A file that is one document, and the encoding that it was read in."""
-    data = file.read(4 * limits.DOCUMENT_CHARACTERS + 1) if file.size > 1 << 20 else file.read()
+    # A read sets aside as many bytes as it is asked for, which would slow a folder of small files.
+    data = file.read(4 * limits.DOCUMENT_CHARACTERS + 1) if file.size > 1 << 16 else file.read()
+    if len(data) > 4 * limits.DOCUMENT_CHARACTERS:
+        raise limits.too_long(file.where)
     encoding = encoding or evident_encoding(data) or _utf8_or_western([data], file.where)
     try:
         text = data.decode(encoding)
@@ -104,8 +107,8 @@ def _utf8_or_western(blocks: Iterable[bytes], where: str) -> str:
     decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
     line, first_bad, good, bad, high, in_runs = 1, 0, 0, 0, 0, 0
     for block in chain(blocks, [b""]):
-        if b"\0" in block:
-            raise _not_text(where)
+        if (zero := block.find(0)) >= 0:
+            raise _not_text(f"{where}, line {line + block.count(10, 0, zero)}")
         text = decoder.decode(block, final=not block)
         if not text.isascii():
             high += len(block.translate(None, _ASCII))
@@ -131,4 +134,7 @@ def _not_in(encoding: str, where: str) -> InputError:
 
 
 def _not_text(where: str) -> InputError:
-    return InputError(f"{where} is not text, or any format that docgauge reads. If it is text, give its --encoding.")
+    return InputError(
+        f"{where}: there is a NUL byte, so this is not text, or any other format that docgauge reads. "
+        "If it is text, remove the byte or give its --encoding."
+    )

@@ -74,6 +74,10 @@ def _land(origin: str, name: str, download: Download, target: Path) -> None:
             _download(origin, name, temporary)
         if fault := _mismatch(temporary, download):
             raise InputError(f"the download is corrupt: {fault}")
+        if not (download.sha256 or download.md5):
+            print(
+                f'The card has no checksum for {name}. Add sha256 = "{_digest(temporary, "sha256")}"', file=sys.stderr
+            )
 
 
 def _download(url: str, name: str, path: Path) -> None:
@@ -98,11 +102,15 @@ def _mismatch(path: Path, download: Download) -> str | None:
     for algorithm, accepted in (("sha256", download.sha256), ("md5", download.md5)):
         if accepted:
             try:
-                with path.open("rb") as file:
-                    digest = hashlib.file_digest(file, algorithm).hexdigest()
+                digest = _digest(path, algorithm)
             except OSError as error:
                 return f"it cannot be read ({error.strerror})"
             if digest in map(str.lower, accepted):
                 return None
             found.append(f"its {algorithm} checksum is {digest}, and not {' or '.join(accepted)}")
     return found[0] if found else None
+
+
+def _digest(path: Path, algorithm: str) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, algorithm).hexdigest()

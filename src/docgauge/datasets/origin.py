@@ -72,7 +72,7 @@ def locate(source: str | os.PathLike[str], options: dict[str, Any], study: Path 
         if isinstance(source, str) and not re.search(r"[/\\.]", source):
             raise InputError(f"{unknown('dataset', source, cards)} Or give the path of a file or folder.")
         raise InputError(f"There is no file or folder {path}.")
-    if path.suffix == ".toml" and path.is_file():
+    if path.suffix.lower() == ".toml" and path.is_file():
         return _from_card(path, options)
     name = Path(os.path.abspath(path)).name
     if not path.is_dir():
@@ -84,13 +84,19 @@ def _from_card(path: Path, options: dict[str, Any]) -> Origin:
     card = read_card(path)
     sources = card.sources or (card,)
 
-    def options_of(source: Source) -> Options:
-        return Options.parse(*(_rooted(layer, path.parent) for layer in (card.options, source.options)), options)
+    def layers(source: Source) -> list[dict[str, Any]]:
+        return [_rooted(card.options, path.parent), _rooted(source.options, path.parent)]
 
-    options_of(sources[0])  # A bad option is refused before anything is downloaded.
+    # A bad option is refused before anything is downloaded.
+    Options.parse(options)
+    for source in sources:
+        try:
+            Options.parse(*layers(source))
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
     source, files = _obtain(card, sources, path.parent)
     places = [_place(part, files, path) for part in source.all_parts]
-    return Origin(path.stem, places, options_of(source), card.about)
+    return Origin(path.stem, places, Options.parse(*layers(source), options), card.about)
 
 
 def _obtain(card: Card, sources: tuple[Source, ...], folder: Path) -> tuple[Source, dict[str, Path]]:

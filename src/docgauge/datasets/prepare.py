@@ -1,7 +1,7 @@
 """From documents to a Dataset: splits, then the vocabulary, then word ids."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from docgauge.datasets.audit import audit, unsegmented
 from docgauge.datasets.cleaning import clean, without_headers
 from docgauge.datasets.dataset import Dataset, Labels
 from docgauge.datasets.documents import Documents, Label
-from docgauge.datasets.encoding import UNKNOWN, Encoder, normalise, tokenise
+from docgauge.datasets.encoding import UNKNOWN, Encoder, dropped_words, normalise, tokenise, tokeniser
 from docgauge.datasets.matrices import named_words
 from docgauge.datasets.options import Options, checked_vocabulary
 from docgauge.datasets.recipe import Recipe
@@ -32,6 +32,7 @@ def prepare(name: str, documents: Documents, options: Options) -> Dataset:
     if tokens is None:
         recipe = options.text_recipe()
         fixed = fixed_vocabulary(options, recipe)
+        notes += _unreachable(fixed or (), recipe)
         texts = _cleaned(texts or [], recipe, "clean" in options.recipe_changes, notes)
         types, tokens = tokenise(progress(texts, f"Preparing {name}", unit="doc"), recipe)
     else:
@@ -66,6 +67,12 @@ def fixed_vocabulary(options: Options, recipe: Recipe) -> tuple[str, ...] | None
         return None
     words = (normalise(word, recipe.lowercase) for word in options.vocabulary)
     return checked_vocabulary(words, "In lower case (see --no-lowercase), the vocabulary")
+
+
+def _unreachable(vocabulary: Sequence[str], recipe: Recipe) -> Iterator[str]:
+    split, dropped = tokeniser(recipe), dropped_words(recipe)
+    if words := [word for word in vocabulary if word in dropped or split(word) != [word]]:
+        yield f"{len(words):,} words of the vocabulary, such as {words[0]!r}, can never be tokens. See --token-pattern."
 
 
 def _cleaned(texts: list[str], recipe: Recipe, asked: bool, notes: list[str]) -> list[str]:

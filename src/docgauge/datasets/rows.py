@@ -29,7 +29,7 @@ def from_cells(
 ) -> Iterator[Documents]:
     """`where` is what stands before a row's number in a message, such as `data.csv, line`."""
     columns = Columns.find(header, reading, f"{where} {header_number}", notes)
-    heading = [plain(name) for name in header]
+    heading, text_name = [plain(name) for name in header], str(header[columns.text]).strip()
 
     def rows() -> Iterator[Row]:
         for number, cells in body:
@@ -37,14 +37,13 @@ def from_cells(
                 None if column is None else "" if column >= len(cells) or cells[column] is None else cells[column]
                 for column in (columns.text, columns.label, columns.split)
             )
-            if isinstance(text, str) and len(text) < 100:
-                if not text.strip() and all(map(is_blank, cells)):
-                    if len(header) > 1 or not reading.keep_blank:
-                        continue
-                elif len(header) > 1 and text.strip().casefold() == str(header[columns.text]).strip().casefold():  # noqa: SIM102
-                    if [plain(cell) for cell in cells[: len(header)]] == heading:
-                        notes[:] = dict.fromkeys([*notes, "A row that repeats the header was skipped."])
-                        continue
+            start = str(text)[:200].strip()
+            if not start and all(map(is_blank, cells)) and (len(header) > 1 or not reading.keep_blank):
+                continue
+            # Files that were joined end to end repeat their header.
+            if start == text_name and len(header) > 1 and [plain(cell) for cell in cells[: len(header)]] == heading:
+                notes[:] = dict.fromkeys([*notes, "A row that repeats the header was skipped."])
+                continue
             yield number, text, label, split
 
     return from_rows(rows(), reading, where, notes)

@@ -17,16 +17,13 @@ _HOLDS_MANY = set(".csv .tsv .tab .jsonl .ndjson .json .parquet .xlsx .mtx .svm 
 
 
 def read(folder: Folder, reading: Reading) -> Iterator[Documents]:
-    if reading.format == "folder":
-        yield from _labelled(folder, reading)
-        return
     children = [child for child in folder.sorted() if not _NOT_DATA.fullmatch(child.name)]
-    data = [child for child in children if isinstance(child, Folder) or not SIDECAR.fullmatch(child.name)]
+    data = [child for child in children if isinstance(child, Folder) or not _is_aside(child, reading)]
     splits = {child.name: split_in(child.name) for child in data}
-    if not data:
-        raise InputError(f"{folder.where} holds no documents.")
     if _is_split(data, splits):
         yield from _splits(folder, data, splits, reading)
+    elif reading.format == "folder" or not data:
+        yield from _labelled(folder, reading)
     elif len(data) == 1 and (isinstance(data[0], Folder) or len(children) > 1 or _is_collection(data[0], reading)):
         yield from read_child(folder, data[0], reading)
     elif all(isinstance(child, File) and _is_collection(child, reading) for child in data):
@@ -54,8 +51,15 @@ def read_files(files: list[tuple[File, object, str | None]], reading: Reading, n
         yield Documents([], [], notes=[note])
 
 
+def _is_aside(file: File, reading: Reading) -> bool:
+    """Whether a file cannot be a split or a dataset by itself."""
+    lists_words_or_labels = SIDECAR.fullmatch(file.name) and (file.suffix == ".mat" or file.suffix not in _HOLDS_MANY)
+    return reading.format == "folder" or bool(lists_words_or_labels)
+
+
 def _is_collection(file: File, reading: Reading) -> bool:
-    return file.suffix in _HOLDS_MANY or bool(reading.format or reading.columns or reading.line_pattern)
+    asked = (reading.format, reading.columns, reading.line_pattern)
+    return file.suffix in _HOLDS_MANY or file.name.startswith("docword") or any(asked)
 
 
 def _is_split(data: list[Node], splits: dict[str, str | None]) -> bool:
@@ -73,6 +77,8 @@ def _is_split(data: list[Node], splits: dict[str, str | None]) -> bool:
 
 def _splits(folder: Folder, data: list[Node], splits: dict[str, str | None], reading: Reading) -> Iterator[Documents]:
     yield from _skipped([child for child in data if not splits[child.name]], "their names mention no split")
+    # A split with one subfolder has one label, if another split has several.
+    by_label = any(isinstance(part, Folder) and len(_subfolders(part)) > 1 for part in data)
     for split in dict.fromkeys(SPLITS.values()):
         parts = [child for child in data if splits[child.name] == split]
         # Shards differ only in their numbers. Other files of one split may be two copies, or texts and labels.
@@ -82,20 +88,18 @@ def _splits(folder: Folder, data: list[Node], splits: dict[str, str | None], rea
                 "Keep one of them there, or name the files in a card."
             )
         for part in parts:
-            for documents in read_child(folder, part, reading):
-                # The unlabelled documents may lie inside train.
-                inside = split == "train" and "unlabelled" in documents.splits
-                yield (
-                    replace(documents, splits=[s or split for s in documents.splits])
-                    if inside
-                    else documents.assigned(split)
-                )
+            if by_label and isinstance(part, Folder) and _subfolders(part):
+                for documents in _labelled(part, reading):
+                    # The unlabelled documents may lie inside train.
+                    yield replace(documents, splits=[own or split for own in documents.splits])
+            else:
+                yield from (documents.assigned(split) for documents in read_child(folder, part, reading))
 
 
 def _labelled(folder: Folder, reading: Reading) -> Iterator[Documents]:
     children = folder.sorted()
     loose = [child for child in children if isinstance(child, File) and not _NOT_DATA.fullmatch(child.name)]
-    groups = [child for child in children if isinstance(child, Folder)]
+    groups = _subfolders(folder)
     files: list[tuple[File, object, str | None]] = [] if groups else [(file, None, None) for file in loose]
     for group in groups:
         unlabelled = SPLITS.get(group.name.lower()) == "unlabelled"
@@ -106,7 +110,15 @@ def _labelled(folder: Folder, reading: Reading) -> Iterator[Documents]:
             "Give the path of the table itself, or take every file as a document with --format folder."
         )
     yield from _skipped([*loose] if groups else [], "they are in no label's folder")
+    if not groups and 0 < len(files) < 10 and reading.format is None:
+        yield Documents(
+            [], [], notes=[f"Each file of {folder.name} is one document. --format lines makes each line one."]
+        )
     yield from read_files(files, reading, folder.where)
+
+
+def _subfolders(folder: Folder) -> list[Folder]:
+    return [child for child in folder.sorted() if isinstance(child, Folder)]
 
 
 def _skipped(nodes: list[Node], reason: str) -> Iterator[Documents]:

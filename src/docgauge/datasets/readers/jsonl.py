@@ -56,8 +56,8 @@ def _parsed(text: str, file: File, first_line: int) -> Any:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:
         raise InputError(
-            f"{file.where}, line {first_line + error.lineno - 1}: this is not JSON ({error.msg}, column {error.colno}). "
-            "Give one object on each line, or one list of objects."
+            f"{file.where}, line {first_line + error.lineno - 1}: this is not JSON "
+            f"({error.msg}, column {error.colno}). Give one object on each line, or one list of objects."
         ) from None
     except RecursionError:
         raise InputError(f"{file.where}, line {first_line}: this JSON is nested too deeply.") from None

@@ -26,6 +26,11 @@ def read(file: File, reading: Reading) -> Iterator[Documents]:
     if reading.label_column and not pattern:
         raise InputError(f"{file.where} has no header, so no column {reading.label_column!r}. See --columns.")
 
+    if not (pattern or fasttext) and reading.label_column is None:
+        for beside in file.sidecars:
+            if "labels" in beside.name.lower():
+                notes.append(f"{beside.name} was not read. Labels belong in a table with their texts.")
+
     def rows() -> Iterator[Row]:
         for number, whole in islice(enumerate(lines(file, encoding), 1), reading.skip_rows, None):
             line = whole.rstrip("\r\n\x1a")

@@ -26,9 +26,9 @@ _LINE = re.compile(rf"\s*([^\s:]+(?!\S))?\s*+(?:qid:\S+\s*)?((?:[0-9]{{1,18}}:{_
 def recognises(file: File, reading: Reading) -> bool:
     if file.suffix in (".svm", ".svmlight", ".libsvm", ".feat"):
         return True
-    # The preview may end in the middle of a pair.
-    top = re.sub(r"#.*", "", preview(file, reading.encoding)).rsplit(" ", 1)[0].splitlines()[:20]
-    matches = [_LINE.fullmatch(line) for line in top]
+    # The preview may end in the middle of a pair, so only the first few of a line count.
+    top = re.sub(r"#.*", "", preview(file, reading.encoding)).splitlines()[:20]
+    matches = [_LINE.fullmatch(" ".join(line.split()[:20])) for line in top]
     return all(matches[:3]) and any(match and match[2] for match in matches)
 
 

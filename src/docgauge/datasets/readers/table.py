@@ -167,7 +167,8 @@ def _no_header(file: File, start: str, reading: Reading) -> InputError:
     return InputError(
         f"{file.where}, line {top[0][0]}: no column is called {reading.text_column or 'text'!r} among "
         f"{', '.join(repr(cell[:30]) for cell in cells[:12])}. Name the right one with --text-column. "
-        "If the file has no header, give its columns, as in --columns label,text, or read it with --format lines."
+        "If the header is lower down, give --skip-rows. If there is none, give the columns, "
+        "as in --columns label,text, or read whole lines with --format lines."
     )
 
 

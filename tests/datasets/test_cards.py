@@ -1,0 +1,113 @@
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import docgauge as dg
+from docgauge.datasets.card import BUILT_IN, read_card
+from docgauge.datasets.load import list_datasets
+from docgauge.datasets.options import Options
+
+SHIPPED = [*sorted(BUILT_IN.glob("*.toml")), *sorted((Path(__file__).parents[2] / "datasets").glob("*.toml"))]
+
+
+@pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
+def test_a_shipped_card_is_complete(path):
+    card = read_card(path)
+    assert card.about.keys() == {"title", "source", "terms", "citation"}
+    assert card.citation.count("{") == card.citation.count("}")
+    sources = card.sources or (card,)
+    used = {
+        name.split("/")[0] for source in sources for part in source.all_parts for name in (part.path, *part.sidecars)
+    }
+    assert used == card.files.keys()
+    assert all(file.sha256 and (file.urls or file.wheel) for file in card.files.values())
+    for source in sources:
+        assert Options.parse(card.options, source.options).recipe_changes.keys() >= {"vocabulary_size", "counts"}
+
+
+def test_the_eight_corpora_are_built_in(tmp_path):
+    assert list_datasets(tmp_path).keys() == {
+        "r8",
+        "20ng",
+        "20ng-cachopo",
+        "reuters",
+        "trec",
+        "polarity",
+        "imdb",
+        "nips",
+    }
+
+
+def test_a_card_in_the_study_is_found_by_name_and_its_options_can_be_overridden(write, tmp_path, monkeypatch, rows):
+    write("datasets/raw/a.txt", "x;y\tle chat chat chat\ny\tle café\nx\tchat\n".encode("cp850"))
+    write("datasets/raw/b.txt", b"x\tle chien\n")
+    write("datasets/stop.txt", "le\n")
+    card = """
+        title = "Pets"
+        train = "raw/a.txt"
+        test = "raw/b.txt"
+        [options]
+        columns = ["label", "text"]
+        label_separator = ";"
+        encoding = "cp850"
+        stop_words = "stop.txt"
+        vocabulary_size = 1
+    """
+    write("datasets/pets.toml", card)
+    with pytest.warns(UserWarning, match="pets:"):
+        data = dg.load_dataset("pets", study=tmp_path)
+    assert (data.name, data.about, data.train.vocabulary) == ("pets", {"title": "Pets"}, ("chat",))
+    assert ("train", ("x", "y"), "le chat chat chat") in rows(data)
+    monkeypatch.chdir(tmp_path)
+    assert list_datasets()["pets"] == "Pets"
+    with pytest.warns(UserWarning, match="pets:"):
+        assert dg.load_dataset("pets", vocabulary=["le", "café"]).train.vocabulary == ("le", "café")
+
+
+def test_parts_give_labels_and_splits_to_members_of_an_archive(load, rows, write, tmp_path):
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
+        for name in ("good", "bad", "held", "spare"):
+            archive.writestr(f"in/{name}.txt", f"{name} film\n")
+    card = """
+        unlabelled = "all.zip/in/spare.txt"
+        parts = [
+            { path = "all.zip/in/good.txt", label = "pos" },
+            { path = "all.zip/in/bad.txt", label = "neg" },
+            { path = "all.zip/in/held.txt", label = "neg", split = "test" },
+        ]
+        options = { unlabelled = false }
+    """
+    path = write("films.toml", card)
+    expected = [("train", "pos", "good film"), ("train", "neg", "bad film"), ("test", "neg", "held film")]
+    assert rows(load(path)) == expected
+    assert rows(load(path, unlabelled=True)) == [*expected, ("unlabelled", None, "spare film")]
+    with pytest.raises(dg.InputError, match=r"no 'god\.txt' in .*all\.zip/in\. It holds: bad\.txt"):
+        load(write("films.toml", card.replace("good", "god")))
+
+
+@pytest.mark.parametrize(
+    ("card", "message"),
+    [
+        ("path = ", "Cannot read the card"),
+        ('title = "No data"', "Give the data"),
+        ('pth = "a.csv"', "Did you mean 'path'"),
+        ('path = "absent.csv"', "names 'absent.csv'"),
+        ('path = "a.csv"\ncounts = "raw"', r"counts belongs under \[options\]"),
+        ('path = "a.csv"\n[options]\ncount = "raw"', r"bad\.toml: Unknown data option 'count'\. Did you mean 'counts'"),
+        ('path = "a.csv"\n[files."a.csv"]\nsha256 = "abc"', "sha256.0 cannot be 'abc'"),
+        ('path = "a.csv"\n[files."../a.csv"]\nurls = []', r"cannot be '\.\./a\.csv'"),
+        ('path = "a.whl"\n[files."a.whl"]\nwheel = "--pre"', "wheel cannot be"),
+    ],
+)
+def test_a_bad_card_gets_one_message(load, write, card, message):
+    with pytest.raises(dg.InputError, match=message):
+        load(write("bad.toml", card))
+
+
+def test_a_broken_card_is_listed_and_none_can_replace_a_built_in(write, tmp_path):
+    write("datasets/broken.toml", "path = ")
+    write("datasets/r8.toml", 'path = "a.csv"')
+    assert list_datasets(tmp_path)["broken"].startswith("Unusable.")
+    with pytest.raises(dg.InputError, match="name of a built-in"):
+        dg.load_dataset("r8", study=tmp_path)
