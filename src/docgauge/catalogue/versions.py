@@ -37,7 +37,11 @@ def is_importable(cls: type) -> bool:
     """Whether another process finds `cls` by its module and name."""
     module = sys.modules.get(cls.__module__)
     on_disk = str(getattr(module, "__file__", "")).endswith(".py")
-    return on_disk and cls.__module__ not in ("__main__", "__mp_main__") and vars(module).get(cls.__qualname__) is cls
+    if not on_disk or cls.__module__ in ("__main__", "__mp_main__") or vars(module).get(cls.__qualname__) is not cls:
+        return False
+    # A module can be loaded from a path under a name that no search finds, as pytest does with test files.
+    top = cls.__module__.partition(".")[0]
+    return bool(bundle_of(cls)) or any(finder.find_spec(top, None) for finder in sys.meta_path)
 
 
 def _own_code(cls: type) -> str:

@@ -92,6 +92,12 @@ def load_model(folder: str | os.PathLike[str], model: str | type[Model] | None =
         raise InputError(f"{weights} is missing or damaged. Copy the whole folder again, or train anew.")
     cls = model_class(model) if model else _class_at_hand(manifest, folder)
     loaded = cls(**manifest.params)
+    try:
+        learnt = state.read(weights)
+    except (ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+        raise InputError(f"{weights} is not a file of weights: {error}") from None
+    loaded._inputs = (manifest.vocabulary, manifest.recipe)
+    loaded.set_state(learnt)
     for what, then, now in (
         ("code", manifest.code_version, code_version(cls)),
         ("outside files", manifest.inputs_digest, loaded.inputs_digest()),
@@ -99,12 +105,6 @@ def load_model(folder: str | os.PathLike[str], model: str | type[Model] | None =
         if then != now:
             message = f"{folder} was saved with other {what} than {cls.name} has now, so its results may differ."
             warnings.warn(message, DocgaugeWarning, stacklevel=2)
-    try:
-        learnt = state.read(weights)
-    except (ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
-        raise InputError(f"{weights} is not a file of weights: {error}") from None
-    loaded._inputs = (manifest.vocabulary, manifest.recipe)
-    loaded.set_state(learnt)
     return loaded
 
 

@@ -1,0 +1,12 @@
+import numpy as np
+from scipy.optimize import nnls
+
+import docgauge as dg
+
+
+def test_a_vector_is_the_best_non_negative_mixture_of_the_topics(toy):
+    model = dg.create_model("nmf", hidden=3).fit(toy.train)
+    rows = model.transformer_[0].transform(toy.test.counts).toarray()
+    expected = [nnls(model.topic_weights().T, row)[0] for row in rows]
+    np.testing.assert_allclose(model.embed(toy.test), expected, atol=1e-5)
+    assert sorted({"wheat", "orbit", "goal"} & set(topic) for topic in model.topics(9)).count(set()) == 0

@@ -1,0 +1,74 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy import special, stats
+
+import docgauge as dg
+
+
+@pytest.fixture(scope="module")
+def model(toy):
+    params = {"hidden": 3, "epochs": 60, "batch_size": 30, "learning_rate": 0.01, "dropout": 0, "samples": 300}
+    return dg.create_model("prodlda", **params).fit(toy.train)
+
+
+def test_topics_are_the_themes(model):
+    themes = [{"wheat", "orbit", "goal"} & set(topic) for topic in model.topics(8)]
+    assert sorted(word for theme in themes for word in theme) == ["goal", "orbit", "wheat"]
+    assert all(len(theme) == 1 for theme in themes)
+
+
+def test_the_bound_is_the_one_worked_out_from_the_densities(model, toy):
+    w = {name: variable.numpy().astype(float) for name, variable in model.weights_.items()}
+
+    def normalised(values, layer):
+        mean, variance = (moment.numpy() for moment in model.statistics_[layer])
+        return (values - mean) / np.sqrt(variance + 1e-3) + w[f"{layer}_bias"]
+
+    documents = toy.test.take(np.arange(4))
+    noise = np.random.default_rng(1).standard_normal((20_000, 3))
+    for counts, found in zip(documents.counts.toarray(), model.log_likelihood(documents), strict=True):
+        layer = np.logaddexp(0, np.logaddexp(0, counts @ w["first"] + w["first_bias"]) @ w["second"] + w["second_bias"])
+        mean, log_variance = (normalised(layer @ w[name], name) for name in ("mean", "log_variance"))
+        z = mean + np.exp(log_variance / 2) * noise
+        log_words = special.log_softmax(normalised(special.softmax(z, axis=1) @ w["topics"], "topics"), axis=1)
+        log_prior = stats.norm.logpdf(z, 0, np.sqrt(1 - 2 / 3 + 3 / 3**2)).sum(axis=1)  # The paper's equation 6.
+        log_ratio = log_words @ counts + log_prior - stats.norm.logpdf(z, mean, np.exp(log_variance / 2)).sum(axis=1)
+        assert found == pytest.approx(log_ratio.mean(), abs=0.15)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("style", ["prodlda", "lazy", "notebook"])
+def test_a_tensorflow_plugin_starts_quietly_and_runs_on_the_chosen_device(pytestconfig, tmp_path, style):
+    plain = """
+class Plain(dg.Model):
+    def fit(self, train, dev=None):
+        import tensorflow as tf
+        self.weights_ = {"topics": tf.Variable(tf.ones(2))}
+"""
+    (tmp_path / "plain.py").write_text(f"import docgauge as dg\n{plain}")
+    create = {
+        "prodlda": f"dg.create_model({str(pytestconfig.rootpath / 'models/prodlda.py')!r}, epochs=1)",
+        "lazy": "dg.create_model('plain.py')",
+        "notebook": "dg.create_model(Plain)",
+    }
+    script = f"""
+import docgauge as dg
+from docgauge.models.runtime import use_device
+{plain}
+model = {create[style]}
+corpus = dg.Corpus.from_ids([[0, 1], [1, 1]], "ab")
+if SECOND:
+    from docgauge.models.backend import tf
+    cpu = tf.config.list_physical_devices("CPU")[0]
+    tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
+    tf.config.set_soft_device_placement(False)
+with use_device(f"/CPU:{{SECOND}}"):
+    print(model.fit(corpus).weights_["topics"].device[-5:], model.placement().kernel)
+"""
+    for second in (0, 1):
+        command = [sys.executable, "-c", f"SECOND = {second}\n{script}"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert (done.stdout, done.stderr) == (f"CPU:{second} tensorflow\n", "")
