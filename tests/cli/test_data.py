@@ -1,10 +1,11 @@
+import inspect
 import json
 
 import pytest
 
 import docgauge as dg
 from docgauge.cli import main
-from docgauge.cli.data_options import _PARAMETERS
+from docgauge.cli.data import COMMANDS
 from docgauge.datasets.options import NAMES
 
 
@@ -32,7 +33,7 @@ def test_options_mean_what_they_mean_in_python(data, toy_csv):
         lowercase=False,
     )
     assert (status, json.loads(out)["fingerprint"]) == (0, expected.fingerprint)
-    assert {parameter.name for parameter in _PARAMETERS} == set(NAMES) - {"keep_blank"}
+    assert set(NAMES) - inspect.signature(COMMANDS["data"]).parameters.keys() == {"keep_blank"}
 
 
 def test_the_summary_shows_labels_as_text(data, toy_csv):

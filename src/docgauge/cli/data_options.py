@@ -2,11 +2,12 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
 import typer
 
+Command = Callable[..., None]
 DataOptions = dict[str, Any]
 """The options that were given, as keyword arguments for `load_dataset`."""
 
@@ -51,24 +52,27 @@ def _parameter(name: str, metavar: str | None, description: str, panel: str) -> 
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
-_PARAMETERS = [
-    _parameter(name, metavar, description, panel)
-    for panel, options in (("Recipe", _RECIPE), ("Splits", _SPLITS), ("Reading files", _READING))
-    for name, (metavar, description) in options.items()
-]
-
-
-def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command all these options. It gets those that were used in its parameter `data_options`."""
+def _adding(panels: dict[str, Mapping[str, tuple[str | None, str]]], command: Command) -> Command:
+    added = [_parameter(name, *about, panel) for panel, options in panels.items() for name, about in options.items()]
     signature = inspect.signature(command, eval_str=True)
-    parameters = [*(p for p in signature.parameters.values() if p.name != "data_options"), *_PARAMETERS]
+    parameters = [*(p for p in signature.parameters.values() if p.name != "data_options"), *added]
 
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:
-        given = {parameter.name: arguments.pop(parameter.name) for parameter in _PARAMETERS}
+        given = {parameter.name: arguments.pop(parameter.name) for parameter in added}
         command(**arguments, data_options={name: value for name, value in given.items() if value is not None})
 
     # Typer reads both.
     vars(wrapper)["__signature__"] = signature.replace(parameters=parameters)
     wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return wrapper
+
+
+def with_data_options(command: Command) -> Command:
+    """Gives a command all these options. It gets those that were used in its parameter `data_options`."""
+    return _adding({"Recipe": _RECIPE, "Splits": _SPLITS, "Reading files": _READING}, command)
+
+
+def with_reading_options(command: Command) -> Command:
+    """The same for a command that only reads texts."""
+    return _adding({"Reading files": _READING}, command)
