@@ -18,7 +18,8 @@ class Scripted(dg.Model):
     likelihood_kind = "pseudo"
 
     def fit_epochs(self, train, dev=None):
-        for self.pass_ in range(len(self.losses)):
+        for number in range(len(self.losses)):
+            self.pass_ = number
             yield {"loss": 1.0}
 
     def embed(self, corpus):

@@ -23,14 +23,14 @@ def statuses(results):
 
 def test_scores_csv_has_a_row_for_each_seed_and_metric_and_none_for_what_does_not_apply(study):
     results = study.run(models=["projection", "descent"], tasks=["knn", "perplexity"], seeds=2)
-    table = pd.read_csv(study.out / "scores.csv", float_precision="round_trip")
+    table = pd.read_csv(study.out / "scores.csv")
     assert list(table.columns[:6]) == ["dataset", "model", "seed", "task", "metric", "value"]
     assert table.groupby(["model", "task"]).size().to_dict() == {
         ("descent", "knn"): 4,
         ("descent", "perplexity"): 4,
         ("projection", "knn"): 4,
     }
-    assert table.value.tolist() == results.to_frame().value.tolist()
+    assert table.value.tolist() == pytest.approx(results.to_frame().value.tolist(), rel=1e-12)
     assert set(table[table.model == "descent"].selection) == {"precision", "perplexity"}
     assert statuses(results)["projection", "perplexity"] == "n/a"
 

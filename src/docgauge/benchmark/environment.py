@@ -21,6 +21,8 @@ from docgauge.models.runtime import Placement, threads
 
 _LIBRARIES = ("gensim", "numba", "numpy", "onnxruntime", "optuna", "scikit-learn", "scipy", "tensorflow")
 _MB = 2**20
+_GARBAGE_MB = 8
+_collected_at = 0.0
 
 
 def describe(placement: Placement) -> dict[str, Any]:
@@ -54,8 +56,18 @@ class Meter:
 
 def settled_memory_mb() -> float:
     """Resident memory, once all that can be freed has gone back to the system."""
-    gc.collect()
+    global _collected_at
     _release_free_memory()
+    # A collection takes longer than a small job does, so it waits until there can be something to gain.
+    if _resident_mb() > _collected_at + _GARBAGE_MB:
+        gc.collect()
+        _release_free_memory()
+        _collected_at = _resident_mb()
+    _collected_at = min(_collected_at, resident := _resident_mb())
+    return resident
+
+
+def _resident_mb() -> float:
     return psutil.Process().memory_info().rss / _MB
 
 

@@ -18,14 +18,18 @@ from docgauge.benchmark.environment import Meter
 from docgauge.benchmark.records import FORMAT, replacing
 from docgauge.benchmark.selection_metrics import dev_score
 from docgauge.benchmark.task import Criterion, Subject
+from docgauge.catalogue.versions import is_built_in
 from docgauge.datasets.dataset import Dataset
 from docgauge.errors import DocgaugeWarning, InputError, NotApplicable, TrainingDiverged
 from docgauge.models import state
 from docgauge.models.base import Model
+from docgauge.models.runtime import Placement
 from docgauge.models.training import IterativeModel
 from docgauge.progress import progress
 
 DEFAULT_PATIENCE = 5
+
+_warm: set[tuple[type, Placement]] = set()
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,18 @@ def train(model: Model, data: Dataset, checkpoints: Checkpoints | None = None) -
     corpus_mb = (blind.training.tokens.ids.nbytes + blind.training.tokens.offsets.nbytes) / 2**20
     trained.cost.update(fit_seconds=meter.seconds, peak_memory_mb=meter.added_mb + corpus_mb)
     return trained
+
+
+def warm_up(model: Model, data: Dataset) -> None:
+    """Load a built-in model's libraries and compiled code, once a process, so that no fit is charged for them."""
+    kind = (type(model), model.placement())
+    if kind in _warm or not (is_built_in(type(model)) and model.can("fit_epochs")):
+        return
+    _warm.add(kind)
+    sample = data.train.take(np.flatnonzero(data.train.lengths)[:8])
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):  # The real fit reports any fault.
+        next((spare := copy.deepcopy(model)).fit_epochs(sample))
+        spare.embed(sample)
 
 
 def criteria(model: Model, data: Dataset) -> list[Criterion]:

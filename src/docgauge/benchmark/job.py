@@ -2,7 +2,6 @@
 
 import math
 import shutil
-import time
 import traceback
 import warnings
 from collections.abc import Iterator, Mapping
@@ -113,6 +112,7 @@ class _Execution:
         if model.placement() != self.job.placement:
             raise InputError(f"{model.name} would run on {model.placement()} here, not on {self.job.placement}.")
         checkpoints = harness.Checkpoints(self.folder / CHECKPOINT, self.job.checkpoint_seconds)
+        harness.warm_up(model, self.job.data)
         try:
             trained = harness.train(model, self.job.data, checkpoints)
         except NotApplicable as reason:
@@ -160,7 +160,7 @@ class _Execution:
         scorings = [each for each in self.pending if each.criterion == criterion]
         here, cost = environment.describe(self.job.placement), dict(fit["cost"])
         if criterion == "precision":
-            cost |= _embedding_cost(subject)
+            cost = _with_embedding(cost, subject)
         subject = replace(subject, cost=cost)
         self._exhibit(subject, criterion)
         common = {"selection": harness.selection(fit["selected"], criterion), "cost": cost}
@@ -207,14 +207,15 @@ class _Execution:
         self.results = results
 
 
-def _embedding_cost(subject: Subject) -> dict[str, float]:
-    # The tasks reuse this embedding. If it cannot be had, each of them says why.
-    start = time.perf_counter()
+def _with_embedding(cost: dict[str, float], subject: Subject) -> dict[str, float]:
+    """The fit's cost with that of embedding test, which the tasks then reuse."""
+    meter = environment.Meter()
     try:
-        subject.embedding("test")
-    except Exception:
-        return {}
-    return {"embed_seconds": time.perf_counter() - start}
+        with meter.running():
+            subject.embedding("test")
+    except Exception:  # Each task that needs the embedding will say why there is none.
+        return cost
+    return cost | {"embed_seconds": meter.seconds, "peak_memory_mb": max(cost["peak_memory_mb"], meter.added_mb)}
 
 
 def _placed(score: Score, where: Mapping[str, Any]) -> Score:

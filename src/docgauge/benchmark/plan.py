@@ -71,9 +71,9 @@ class Cell:
 
     def create(self, chosen: Mapping[str, Any], seed: int) -> Model:
         assert self.model
-        model = self.model(**{**self.params, **chosen})
-        model.seed = 0 if model.deterministic else seed
-        return model
+        values = {**self.params, **chosen}
+        unseeded = self.model(**values, seed=0)
+        return unseeded if unseeded.deterministic else self.model(**values, seed=seed)
 
     def job(self, chosen: Mapping[str, Any], seed: int, data: Dataset | None = None) -> Job:
         """The fit with these tuned parameters, and no task yet."""
@@ -124,6 +124,7 @@ class _Planner:
         self.suite, self.study = request.suite, request.study
         # Taken once, since the version of a notebook's class follows globals that a fit may change.
         self.code_version = functools.cache(code_version)
+        self.model_class = functools.cache(model_class)
         self.all_datasets, self.datasets = _choose(
             "dataset",
             self.suite.datasets,
@@ -175,7 +176,7 @@ class _Planner:
                 yield replace(common, tasks=tuple(referring))
 
     def _cell(self, common: Cell, model: Variant[ModelItem], params: dict[str, Any], space: Space) -> Cell:
-        cls, folds = model_class(model.spec), model.item.folds or 0
+        cls, folds = self.model_class(model.spec), model.item.folds or 0
         if folds > len(common.data.train):
             raise InputError(f"{common.dataset} has too few training documents for the {folds} folds of {model.name}.")
         code = self.code_version(cls)
@@ -185,7 +186,7 @@ class _Planner:
 
     def _settings(self, model: Variant[ModelItem], dataset: DatasetVariant) -> tuple[dict[str, Any], Space]:
         """The fixed parameters of a model on a dataset, and the space of the others."""
-        cls, item = model_class(model.spec), model.item
+        cls, item = self.model_class(model.spec), model.item
         if stated := sorted((item.space or {}).keys() & model.values.keys()):
             raise InputError(f"{model.name}: {stated[0]!r} is fixed, so it cannot also be in `space`.")
         here = next((item.on[name] for name in item.on if self._allows([name], dataset)), Adjustment())

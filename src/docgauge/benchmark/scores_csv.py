@@ -37,7 +37,7 @@ def score_rows(entries: Iterable[Entry]) -> list[dict[str, Any]]:
 
 
 def write_scores(entries: Iterable[Entry], folder: Path) -> None:
-    writer = csv.DictWriter(text := io.StringIO(), COLUMNS)
+    writer = csv.DictWriter(text := io.StringIO(), COLUMNS, lineterminator="\n")
     writer.writeheader()
     for row in score_rows(entries):
         writer.writerow({name: escape_cell(cell) if isinstance(cell, str) else cell for name, cell in row.items()})

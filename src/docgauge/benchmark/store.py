@@ -138,7 +138,7 @@ class _Reader:
             about = {"supervised": True, "deterministic": True, "description": f"Supervised reference for {task}"}
             fit = FitInfo(pointer["key"], entry.model, {}, about, environment=result["environment"])
         elif fit and "embed_seconds" in result.get("cost", {}):
-            fit.cost.setdefault("embed_seconds", result["cost"]["embed_seconds"])
+            fit.cost.update(result["cost"])
         return replace(
             entry,
             status=result["status"],

@@ -80,6 +80,8 @@ def model_variants(item: ModelItem) -> list[Variant[ModelItem]]:
         spec, values = type(spec), _changed(spec) | values
         if values.pop("seed", 0):
             warnings.warn(f"{spec.name} runs with the seeds of the run, not its own.", DocgaugeWarning, stacklevel=2)
+    if not isinstance(spec, str | type):
+        raise InputError(f"{spec!r} is not a model: give a name, a subclass of docgauge.Model or an instance of one.")
     base = base or (spec if _is_name(spec) else model_class(spec).name)
     if twice := sorted(item.grid.keys() & values.keys()):
         raise InputError(f"{item.name or base}: {twice[0]!r} is in both `params` and `grid`.")

@@ -125,5 +125,5 @@ def _connect(address: str) -> None:
             # Ray itself would go on trying for minutes.
             socket.create_connection((place.hostname, place.port), timeout=10).close()
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-    except (OSError, ValueError, RuntimeError) as error:
+    except (OSError, ValueError, RuntimeError, RayError) as error:
         raise InputError(f"No Ray cluster can be used at {address!r}: {error}") from None
