@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from docgauge.cli.data_options import DataOptions, with_data_options
+from docgauge.cli.data_options import DataOptions, with_data_options, with_reading_options
 from docgauge.errors import InputError, TrainingDiverged
 from docgauge.text import printable
 
@@ -68,7 +68,7 @@ def train(
     print(printable(f"Saved {learner.name} in {out}: {summary}."))
 
 
-@with_data_options
+@with_reading_options
 def embed(
     folder: Folder,
     texts: Annotated[Path, typer.Argument(metavar="FILE", help="A table, or plain text with a document on each line.")],
@@ -91,7 +91,7 @@ def embed(
     print(printable(f"Wrote {rows:,} rows of {dimensions:,} dimensions to {out}."))
 
 
-@with_data_options
+@with_reading_options
 def search(
     folder: Folder,
     query: Annotated[list[str], typer.Argument(help="The text to search for.")],
