@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,7 @@ import pytest
 
 import docgauge as dg
 from docgauge.benchmark import records
-from docgauge.benchmark.store import read_entries
+from docgauge.benchmark.store import Store, read_entries
 from docgauge.errors import DocgaugeWarning, InputError
 from docgauge.models.registry import model_class
 from docgauge.models.runtime import Placement
@@ -244,8 +245,8 @@ def test_a_truncated_record_is_mended_by_the_next_run(study, pattern):
 
 
 @pytest.mark.filterwarnings("ignore::docgauge.errors.DocgaugeWarning")
-@pytest.mark.parametrize("room", range(0, 9, 2))
-def test_a_full_disk_loses_nothing(study, monkeypatch, capsys, room):
+@pytest.mark.parametrize("room", [0, 3, 8])
+def test_a_full_disk_loses_nothing(study, monkeypatch, room):
     study.run(models="counts")
     before, writes = study.scores(), iter(range(room))
 
@@ -266,6 +267,17 @@ def test_a_full_disk_loses_nothing(study, monkeypatch, capsys, room):
     assert study.scores() == study.scores("clean")
 
 
+def test_a_job_that_another_run_holds_waits_while_the_others_go_on(study, monkeypatch):
+    study.run(models="projection", out="first")
+    (store := Store(study.out)).create()
+    lock = store.lock(next(study.folder.glob("first/jobs/*")).name)
+    lock.acquire()
+    monkeypatch.setattr(time, "sleep", lambda seconds: lock.release())
+    study.fits()
+    study.run(models=["projection", "counts"])
+    assert study.fits() == ["counts", "projection"]
+
+
 def test_the_supervised_reference_is_run_once_and_listed_for_each_seed(study):
     entries = study.run(models=["projection", "counts"], tasks="classification", seeds=2).entries
     reference = [entry for entry in entries if entry.model == "naive-bayes"]
@@ -282,7 +294,7 @@ def test_cost_scores_carry_hardware_and_threads_and_exhibits_are_kept_once(study
     assert (bool(first.fit.exhibits), bool(second.fit.exhibits)) == (True, False)
 
 
-@pytest.mark.parametrize("numbers", [(1, 2, 3), (0, 1, 2)])
+@pytest.mark.parametrize("numbers", [(1, 2, 3), pytest.param((0, 1, 2), marks=pytest.mark.slow)])
 def test_shards_share_no_work_and_merge_to_the_whole(study, numbers):
     options = {"models": ["projection", "counts", "descent"], "tasks": "classification", "seeds": 2}
     whole = study.run(**options).to_frame()

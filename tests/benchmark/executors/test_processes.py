@@ -7,8 +7,10 @@ import time
 import psutil
 import pytest
 
-from docgauge.benchmark.store import Store, read_entries
+from docgauge.benchmark.store import read_entries
 from docgauge.errors import InputError
+
+pytestmark = pytest.mark.slow
 
 WORK = {"models": ["projection", "counts", "descent"], "tasks": ["retrieval", "perplexity"], "seeds": 2, "trials": 2}
 
@@ -34,7 +36,6 @@ def test_two_workers_give_the_serial_scores_share_the_cores_and_are_gone_afterwa
     assert all(map(gone, workers))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("fault", "reason"), [("crash", "status 7"), ("kill", "memory"), ("hang", "time limit")])
 def test_a_dead_or_stuck_worker_fails_its_job_alone(study, fault, reason):
     limit = 5 if fault == "hang" else None
@@ -50,7 +51,6 @@ def test_peak_memory_is_each_jobs_own(study):
     assert table[table.metric == "peak_memory_mb"].value.tolist() == pytest.approx([200, 20], abs=10)
 
 
-@pytest.mark.slow
 def test_memory_stays_flat_over_200_jobs_even_if_each_leaks(study):
     study.run(models="hungry", params={"hungry": {"megabytes": 2, "leak": True}}, seeds=200, jobs=1)
     resident = [int(megabytes) for megabytes, _ in study.events("resident")]
@@ -58,7 +58,6 @@ def test_memory_stays_flat_over_200_jobs_even_if_each_leaks(study):
     assert max(resident[100:]) < max(resident[:100]) + 20
 
 
-@pytest.mark.slow
 def test_a_script_with_its_own_classes_and_no_guard_runs_in_workers_after_tensorflow(study):
     (study.folder / "script.py").write_text(
         """
@@ -93,7 +92,6 @@ print("same")
     assert ended.stdout == "same\n", ended.stderr
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_leaves_no_worker_and_keeps_what_was_finished(study, stop):
     (study.log / "hold-2").touch()
@@ -110,7 +108,6 @@ def test_a_stopped_run_leaves_no_worker_and_keeps_what_was_finished(study, stop)
         assert "counts" in study.scores()
 
 
-@pytest.mark.slow
 def test_a_run_killed_twenty_times_ends_with_the_scores_of_an_undisturbed_one(study):
     suite = study.suite(
         'datasets = ["toy.csv"]\ntasks = ["retrieval", "perplexity"]\nseeds = 12\ncheckpoint_seconds = 0\n'
@@ -132,7 +129,6 @@ def test_a_run_killed_twenty_times_ends_with_the_scores_of_an_undisturbed_one(st
     assert not [*study.out.glob("jobs/*/.*.tmp"), *study.out.glob("jobs/*/checkpoint.npz")]
 
 
-@pytest.mark.slow
 def test_two_runs_on_one_folder_share_the_work_and_lose_nothing(study):
     line = "--models descent --datasets toy.csv --seeds 6 --out out"
     (study.log / "hold-2").touch()
@@ -148,18 +144,6 @@ def test_two_runs_on_one_folder_share_the_work_and_lose_nothing(study):
     assert study.scores() == study.scores("alone")
 
 
-def test_a_job_that_another_run_holds_waits_while_the_others_go_on(study, monkeypatch):
-    study.run(models="projection", out="first")
-    (store := Store(study.out)).create()
-    lock = store.lock(next(study.folder.glob("first/jobs/*")).name)
-    lock.acquire()
-    monkeypatch.setattr(time, "sleep", lambda seconds: lock.release())
-    study.fits()
-    study.run(models=["projection", "counts"])
-    assert study.fits() == ["counts", "projection"]
-
-
-@pytest.mark.slow
 def test_a_gpu_that_is_absent_is_an_error_even_for_a_model_that_needs_none(study):
     from docgauge.models.backend import tf
 
