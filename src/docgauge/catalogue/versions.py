@@ -54,7 +54,7 @@ def _own_code(cls: type) -> str:
         top = sys.modules.get(cls.__module__.partition(".")[0])
         files = sorted(file for folder in getattr(top, "__path__", ()) for file in Path(folder).rglob("*.py"))
         contents = [file.read_bytes() for file in files] or [Bundle.of(Path(inspect.getfile(cls))).digest]
-        _imported[cls] = _digest(cls.__qualname__, *contents)
+        _imported[cls] = _digest(*contents, cls.__qualname__)
     return _imported[cls]
 
 
