@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from docgauge.datasets.packed import Packed, mix
 
-GROUP = 12
+GROUP = 16
 """In training, this many examples share their noise words, which then stay in the processor's cache."""
 
 _GOLDEN = (5**0.5 - 1) / 2
@@ -74,7 +74,7 @@ class Sampler:
         groups = -(-len(kept) // GROUP)
         order = np.resize(rng.permutation(len(kept)), groups * GROUP)
         starts = rng.integers(self._period) + self.negatives * np.arange(groups)
-        contexts = self._contexts(rows, words).take(order, axis=0)
+        contexts = self._contexts(rows, words, order)
         return Examples(rows[order], contexts, words[order], self._noise[starts % self._period])
 
     def for_inference(self, documents: Packed, seed: int, passes: int) -> Iterator[Examples]:
@@ -90,21 +90,23 @@ class Sampler:
         for _ in range(passes):
             kept = np.flatnonzero(chances < keep)
             rows, words = all_rows[kept], documents.ids[kept]
-            yield Examples(rows, self._contexts(rows, words), words, self._noise[starts[kept] % self._period])
+            yield Examples(
+                rows, self._contexts(rows, words, slice(None)), words, self._noise[starts[kept] % self._period]
+            )
             starts += strides
             chances += _GOLDEN
             chances -= np.floor(chances)
 
-    def _contexts(self, rows: NDArray[np.int32], words: NDArray[np.int32]) -> NDArray[np.int32]:
-        window = self.window
-        if not window or not len(words):
-            return np.empty((len(words), 2 * window), np.int32)
+    def _contexts(self, rows: NDArray[np.int32], words: NDArray[np.int32], chosen: Any) -> NDArray[np.int32]:
+        window, count = self.window, len(words[chosen])
+        if not window or not count:
+            return np.empty((count, 2 * window), np.int32)
         # Lay the documents end to end with `window` padding words around each.
         first = np.arange(len(words)) + window * rows.astype(np.int64)
         padded = np.full(first[-1] + 2 * window + 1, self.padding, np.int32)
         padded[first + window] = words
-        sides = sliding_window_view(padded, window)
-        return sides[np.stack([first, first + window + 1], axis=1)].reshape(len(words), -1)
+        starts = np.stack([first[chosen], first[chosen] + window + 1], axis=1)
+        return sliding_window_view(padded, window)[starts].reshape(count, -1)
 
 
 def blocks(rows: NDArray[np.int64], lengths: NDArray[np.int64], tokens: int) -> list[NDArray[np.int64]]:

@@ -52,7 +52,7 @@ class ParagraphVectors(IterativeModel):
     negatives: Annotated[int, Field(ge=1, le=1000)] = 5
     sample: Share = 1e-3
     learning_rate: Positive = 1.0
-    batch_size: Count = 1024
+    batch_size: Count = 2048
     inference_epochs: Count = 10
     inference_rate: Positive = 0.3
     kernel: runtime.Kernel = "auto"
