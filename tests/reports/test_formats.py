@@ -47,7 +47,7 @@ def latex_rows(text, names):
     body = text.split("Scores on r8.")[1].split("\\midrule\n")[1].split("\\bottomrule")[0]
     rows = [line.removesuffix(r" \\").split(" & ") for line in body.splitlines()]
     unescaped = {latex.escape(name): name for name in names}
-    return [[unescaped.get(row[0], row[0]), *(cell.replace("$-$", "-") for cell in row[1::2])] for row in rows]
+    return [[unescaped.get(row[0], row[0]), row[1], *(cell.replace("$-$", "-") for cell in row[2::2])] for row in rows]
 
 
 def read_csv(file):
@@ -129,7 +129,7 @@ def test_figures_show_names_as_typed_and_in_one_style(study, awkward):
     styles = looks(board)
     with canvas.styled():
         drawings = [scores.chart_figure(charts(board)[1], styles), *exhibits.map_figures(board, "r8", "map")]
-    retrieval, labels = ([text for text in drawing.figure.legends[0].get_texts()] for drawing in drawings)
+    retrieval, labels = (drawing.figure.legends[0].get_texts() for drawing in drawings)
     assert {text.get_text() for text in retrieval} == set(board.models)
     assert {text.get_text() for text in labels} == set(awkward)
     assert not any(text.get_parse_math() for text in [*retrieval, *labels])

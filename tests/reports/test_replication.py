@@ -55,6 +55,16 @@ def test_times_from_two_machines_cannot_be_compared(seeds):
     assert finding(entries, **COST).verdict == "cannot be compared"
 
 
+@pytest.mark.parametrize(
+    ("task", "labels", "verdict"),
+    [("knn", "same", "holds"), ("knn", "other", "cannot be compared"), ("perplexity", "same", "cannot be compared")],
+)
+def test_each_model_may_have_its_own_recipe_where_the_score_allows(seeds, task, labels, verdict):
+    new = seeds("new", around(0.9), "d", task, summary={"labels": "same"})
+    old = seeds("old", around(0.5), "d-raw", task, summary={"labels": labels})
+    assert finding(new + old, task=task, datasets="d", than_datasets="d-raw").verdict == verdict
+
+
 def test_an_untestable_claim_gives_its_reason(seeds):
     found = finding(seeds("new", [1]), untestable="The corpus is private")
     assert (found.verdict, found.explanation) == ("cannot be compared", "The corpus is private.")

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from docgauge.benchmark.entries import DatasetInfo, Entry
+from docgauge.datasets.recipe import Recipe
 from docgauge.reports.board import Board
 from docgauge.reports.column import machine
 from docgauge.reports.table import Heading, Item, Table, counted, number, text_table
@@ -11,6 +12,7 @@ from docgauge.reports.variants import assignments, differing, grouped, show
 
 # The details of a score that its task chose on dev.
 _TASK_CHOICES = ("k", "C", "alpha")
+_ALWAYS_SHOWN = ("vocabulary_size", "stop_words", "counts")
 
 
 def dataset_tables(board: Board) -> list[Table]:
@@ -116,10 +118,16 @@ def _space(space: Mapping[str, Any]) -> str:
 
 
 def _recipe(recipe: Mapping[str, Any]) -> str:
+    """The main options, and whichever others are not the default."""
+
     def brief(value: Any) -> Any:
         return counted(len(value), "word") if isinstance(value, list | tuple) and len(value) > 8 else value
 
-    return assignments({key: brief(value) for key, value in recipe.items()})
+    defaults = Recipe().model_dump(mode="json")
+    stated = {
+        key: value for key, value in recipe.items() if key in _ALWAYS_SHOWN or repr(value) != repr(defaults.get(key))
+    }
+    return assignments({key: brief(value) for key, value in stated.items()})
 
 
 def _libraries(entry: Entry) -> str:

@@ -30,7 +30,8 @@ class Board:
         self.datasets: dict[str, DatasetInfo] = {entry.dataset.name: entry.dataset for entry in self.entries}
         self.by_model = dict(sorted(grouped(self.entries, lambda entry: entry.model).items()))
         tasks = grouped(self.entries, lambda entry: (entry.dataset.name, entry.task)).values()
-        columns = [column for task in tasks for column in _columns(task)]
+        references = {model for model in self.by_model if self.is_a(model, "supervised")}
+        columns = [column for task in tasks for column in _columns(task, references)]
         self.columns = sorted(columns, key=lambda column: (column.dataset.name, column.measure.order))
 
     @cached_property
@@ -96,6 +97,8 @@ def deciding(columns: Sequence[Column]) -> list[Column]:
 
 
 def mean_rank(model: str, columns: Sequence[Column]) -> MeanRank:
+    if any(model in column.references for column in columns):
+        return MeanRank(None)
     statuses = {column.cell(model).status for column in columns}
     gaps: tuple[Status, ...] = ("failed", "missing", "n/a")
     if gap := next((gap for gap in gaps if gap in statuses), None):
@@ -108,11 +111,11 @@ def mean_rank(model: str, columns: Sequence[Column]) -> MeanRank:
     return MeanRank("done", fmean(column.ranks[model] for column in columns), place)
 
 
-def _columns(entries: Sequence[Entry]) -> list[Column]:
+def _columns(entries: Sequence[Entry], references: set[str]) -> list[Column]:
     """Those of one task on one dataset. A task that applies to no model has none."""
     task, family = entries[0].task, entries[0].task_type
     measures = dict.fromkeys(Measure(task, s.metric, s.target, family) for entry in entries for s in entry.scores)
     if not measures and any(entry.status == "failed" for entry in entries):
         measures = {Measure(task, next(iter(metrics_of(family)), ""), family=family): None}
     by_model = grouped(entries, lambda entry: entry.model)
-    return [Column(entries[0].dataset, measure, by_model) for measure in measures]
+    return [Column(entries[0].dataset, measure, by_model, references) for measure in measures]

@@ -41,6 +41,8 @@ class Claim(_OnMeasure):
     than: Names = ()
     datasets: Names = ()
     """By default all on which the metric applies."""
+    than_datasets: Names = ()
+    """Where `than` reads the same documents by another recipe: its name for each of `datasets`."""
     factor: Annotated[Number, Field(gt=0)] = 1
     """How many times better."""
     untestable: str = ""
@@ -50,6 +52,8 @@ class Claim(_OnMeasure):
     def _is_complete(self) -> Self:
         if not self.untestable and not (self.better and self.than and self.task):
             raise ValueError("it needs `better`, `than` and `task`, or else `untestable`")
+        if self.than_datasets and len(self.than_datasets) != len(self.datasets):
+            raise ValueError("`than_datasets` needs one name for each of `datasets`")
         if both := set(self.better) & set(self.than):
             raise ValueError(f"it compares {min(both)} with itself")
         return self
@@ -67,7 +71,10 @@ class Replication(BaseModel):
     def check_names(self, models: Collection[str], datasets: Collection[str], tasks: Collection[str]) -> None:
         """Raise InputError for a name that is not the suite's."""
         uses = [("published", each.model, tuple(each.values), each.task) for each in self.published]
-        uses += [("claims", (*each.better, *each.than), each.datasets, each.task) for each in self.claims]
+        uses += [
+            ("claims", (*each.better, *each.than), each.datasets + each.than_datasets, each.task)
+            for each in self.claims
+        ]
         for table, *used, task in uses:
             kinds = zip(
                 ("model", "dataset", "task"), (*used, [task] * bool(task)), (models, datasets, tasks), strict=True

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -40,9 +40,12 @@ class Column:
     measure: Measure
     entries: Mapping[str, Sequence[Entry]]
     """By model: its entries for this dataset and task."""
+    references: Collection[str] = ()
+    """The supervised references, each of which belongs to one task."""
 
     def cell(self, model: str) -> Cell:
-        return self.cells.get(model, Cell("missing", "not run"))
+        absent = Cell("n/a", "a reference for another task") if model in self.references else Cell("missing", "not run")
+        return self.cells.get(model, absent)
 
     @cached_property
     def cells(self) -> dict[str, Cell]:

@@ -12,6 +12,7 @@ from docgauge.text import printable
 T = TypeVar("T")
 
 _MOST_COLUMNS, _MOST_ROWS = 9, 40
+_SPLIT = "r@{}l"
 
 _COMMANDS = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -68,23 +69,26 @@ def figure(name: str, caption: str) -> str:
 
 def breakable(text: str) -> str:
     """Escaped, and with breaks allowed inside a path or a hash, which would else run into the margin."""
-    return r"\allowbreak{}".join(map(escape, _LONG_WORD.sub("\\1\0", printable(text)).split("\0")))
+    return r"\penalty500{}".join(map(escape, _LONG_WORD.sub("\\1\0", printable(text)).split("\0")))
 
 
 def _float(source: Table, rows: Sequence[Sequence[Item]], first: bool) -> str:
     # A number and its interval take a column each, so that the numbers line up.
-    layout = "".join("r@{}l" if heading.numeric else "l" for heading in source.headings)
+    kinds = [
+        "l" if not heading.numeric else _SPLIT if any(row[index].spread or row[index].mark for row in rows) else "r"
+        for index, heading in enumerate(source.headings)
+    ]
     title = sentence(source.title if first else f"{source.title} (continued)")
     return _lines(
         r"\begin{table}[!htbp]",
         r"\centering\small\setlength{\tabcolsep}{4pt}",
         rf"\caption{{{escape(title)}}}" + (rf"\label{{tab:{source.name}}}" if first else ""),
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}",
+        rf"\begin{{tabular}}{{@{{}}{''.join(kinds)}@{{}}}}",
         r"\toprule",
-        _row([_heading(heading) for heading in source.headings]),
+        _row(list(map(_heading, source.headings, kinds))),
         r"\midrule",
-        *(_row([_item(*pair) for pair in zip(row, source.headings, strict=True)]) for row in rows),
+        *(_row(list(map(_item, row, kinds))) for row in rows),
         r"\bottomrule",
         r"\end{tabular}}",
         rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {breakable(' '.join(source.notes))}}}" * bool(source.notes),
@@ -113,20 +117,20 @@ def _running(source: Table) -> str:
     )
 
 
-def _heading(heading: Heading) -> str:
+def _heading(heading: Heading, kind: str) -> str:
     text = escape(heading.text) + (rf"\,{escape(heading.arrow)}" if heading.arrow else "")
-    return rf"\multicolumn{{2}}{{c}}{{{text}}}" if heading.numeric else text
+    return rf"\multicolumn{{2}}{{c}}{{{text}}}" if kind == _SPLIT else text
 
 
-def _item(item: Item, heading: Heading) -> str:
+def _item(item: Item, kind: str) -> str:
     text = escape(item.text)
     mark = "$^{*}$" if item.mark == "*" else f" ({item.mark})" * bool(item.mark)
-    if not heading.numeric:
+    if kind == "l":
         return text + mark
     if item.value is not None and text.startswith("-"):
         text = f"$-${text[1:]}"
     spread = rf"{{\scriptsize\,$\pm${item.spread}}}" * bool(item.spread)
-    return escape(item.sign) + (rf"\textbf{{{text}}}" if item.bold else text) + f" & {spread}{mark}"
+    return escape(item.sign) + (rf"\textbf{{{text}}}" if item.bold else text) + f" & {spread}{mark}" * (kind == _SPLIT)
 
 
 def _runs(text: str) -> list[tuple[str, bool]]:

@@ -16,9 +16,10 @@ SIGNS = {"bound": "≤", "estimate": "≈"}
 
 
 def leaderboards(board: Board) -> list[Table]:
-    """One for each dataset, after an overall one if there are several."""
+    """One for each dataset, after an overall one if there are several and some model has a rank on all of them."""
     tables = [dataset_table(board, name) for name in board.datasets if board.leading_on(name)]
-    return [overall_table(board), *tables] if len(tables) > 1 else tables
+    overall = [overall_table(board)] if len(tables) > 1 else []
+    return [table for table in overall if any(item.ranked for row in table.rows for item in row)] + tables
 
 
 def dataset_table(board: Board, dataset: str) -> Table:
@@ -39,11 +40,12 @@ def overall_table(board: Board) -> Table:
     for measure, columns in measures.items():
         hint = f"Mean rank in {measure.title} on {listed(column.dataset.name for column in columns)}"
         headings.append(Heading(measure.heading, hint=hint))
-    ranks = [_rank_items(board.models, sets[0], plain=True), *(_rank_items(board.models, each) for each in sets)]
-    rows = [[model_item(board, model), *(items[model] for items in ranks)] for model in board.models]
+    models = [model for model in board.models if not board.is_a(model, "supervised")]
+    ranks = [_rank_items(models, sets[0], plain=True), *(_rank_items(models, each) for each in sets)]
+    rows = [[model_item(board, model), *(items[model] for items in ranks)] for model in models]
     title = f"Overall: mean rank on {counted(len({column.dataset.name for column in quality}), 'dataset')}"
     remarks = [notes.OVERALL, notes.rank_note(sets[0]), notes.PLACE]
-    remarks += notes.legend(board, board.models, quality, scores=False)
+    remarks += notes.legend(board, models, quality, scores=False)
     return Table("overall", title, headings, rows, remarks)
 
 
@@ -156,6 +158,6 @@ def _rank_items(models: Sequence[str], columns: Sequence[Column], plain: bool = 
         if value not in known:
             return Item(GAPS[rank.status], muted=rank.status != "failed")
         text = number(value, 1 if plain or len(columns) > 1 else 0)
-        return Item(text, value, bold=len(known) > 1 and value == min(known), ranked=True)
+        return Item(text, value, bold=plain and len(known) > 1 and value == min(known), ranked=True)
 
     return {model: item(values[model], ranks[model]) for model in models}

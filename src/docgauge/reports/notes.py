@@ -13,6 +13,7 @@ SCORES = (
 )
 OVERALL = "Each task's column is the mean of a model's ranks on the datasets."
 PLACE = "Place: the same mean over positions by score alone, without tests."
+FEW_SEEDS = "So few seeds make the tests cautious: a shared rank is no evidence that models are equal."
 TRAITS = {
     "pretrained": ("p", "pretrained on outside data"),
     "supervised": ("s", "a supervised reference, trained on the labels and not ranked"),
@@ -44,6 +45,8 @@ def legend(board: Board, models: Sequence[str], columns: Sequence[Column], score
     notes += [f"{note}." for gap, note in _GAPS.items() if any(cell.status == gap for *_, cell in cells)]
     if lone := [m for m, _, cell in cells if cell.estimate and cell.seeds == 1 and not _is_fixed(board, m)]:
         notes.append(_one_seed(board, lone))
+    if any(cell.estimate and 1 < cell.estimate.fits < 4 for *_, cell in cells):
+        notes.append(FEW_SEEDS)
     if not scores:
         return notes
     notes += [note for kind, note in _KINDS.items() if any(cell.kind == kind for *_, cell in cells)]

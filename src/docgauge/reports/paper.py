@@ -12,6 +12,8 @@ _PREAMBLE = r"""% Compile with: pdflatex paper && bibtex paper && pdflatex paper
 \usepackage[font=small,labelfont=bf,skip=5pt]{caption}
 \setlength{\emergencystretch}{4em}
 \raggedbottom
+\renewcommand{\topfraction}{0.95}\renewcommand{\textfraction}{0.02}\renewcommand{\floatpagefraction}{0.8}
+\setcounter{topnumber}{6}\setcounter{totalnumber}{6}
 % Floats stand at the top of a page of their own, and not spread over it.
 \makeatletter\setlength{\@fptop}{0pt}\setlength{\@fpsep}{18pt}\makeatother
 """

@@ -87,9 +87,9 @@ def evidence_table(finding: Finding) -> Table:
     headings = [Heading("A and B, on" if several else "Dataset", numeric=False), *map(Heading, [*names, gap, "p"])]
     rows = [
         [
-            Item(f"{each.better} and {each.than}, on " * several + each.column.dataset.name),
-            *(_plain(score_item(each.column, model)) for model in (each.better, each.than)),
-            difference_item(each.test, decimals(each.column)),
+            Item(f"{each.pair.better} and {each.pair.than}, on " * several + each.pair.dataset),
+            *(_plain(score_item(column, model)) for column, model in each.pair.sides),
+            difference_item(each.test, decimals(each.pair.column)),
             Item(p_value(each.test.p), each.test.p),
             Item(each.side, muted=each.side == "neither"),
         ]
@@ -115,7 +115,7 @@ def _beside(board: Board, measure: Measure, published: Sequence[Published]) -> T
         "Ours: the mean over seeds ± the half-width of its 95% interval.",
         *([sentence(f"Published: {sources}")] if sources else []),
         *dict.fromkeys(sentence(each.note) for each in published if each.note),
-        *notes.legend(board, models, [column for column in columns if column]),
+        *(note for note in notes.legend(board, models, [c for c in columns if c]) if note != notes.FEW_SEEDS),
     ]
     headings = [Heading("Model", numeric=False), *map(Heading, datasets)]
     title = f"{capitalised(measure.title)}, ours and as published"

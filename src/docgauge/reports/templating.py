@@ -12,13 +12,13 @@ def render(template: str, **context: object) -> str:
 
 
 def shades(table: Table) -> list[list[float | None]]:
-    """For each cell of a column with a direction: how good it is, from 0 for the worst to 1 for the best."""
+    """For each cell that is ranked: the share of its rivals that it beats."""
     result: list[list[float | None]] = [[None] * len(table.headings) for _ in table.rows]
     for index, heading in enumerate(table.headings):
         values = {place: row[index].value or 0.0 for place, row in enumerate(table.rows) if row[index].ranked}
-        low, high = min(values.values(), default=0.0), max(values.values(), default=0.0)
-        for place, value in values.items() if high > low else ():
-            result[place][index] = (value - low if heading.higher_is_better else high - value) / (high - low)
+        sign = 1 if heading.higher_is_better else -1
+        for place, value in values.items() if len(values) > 1 else ():
+            result[place][index] = sum(sign * other < sign * value for other in values.values()) / (len(values) - 1)
     return result
 
 

@@ -31,6 +31,8 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
 
 def show(value: Any) -> str:
     """A parameter's value as it would be typed."""
+    if value is None:
+        return "none"
     if isinstance(value, float):
         return f"{value:.6g}"
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)

@@ -8,8 +8,8 @@ from typing import Literal
 
 from docgauge.reports.board import Board
 from docgauge.reports.claims import Claim, Published
-from docgauge.reports.column import Column, compare
-from docgauge.reports.metrics import Measure
+from docgauge.reports.column import Cell, Column, compare
+from docgauge.reports.metrics import LABEL_TASKS, Measure
 from docgauge.reports.statistics import Difference, corrected
 from docgauge.reports.table import capitalised, listed, sentence
 from docgauge.reports.variants import grouped
@@ -18,28 +18,52 @@ Verdict = Literal["holds", "does not hold", "undecided", "cannot be compared"]
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
-    """One pair of models on one dataset."""
+class Pair:
+    """Two models on the same documents. Their columns are one, unless each reads them by its own recipe."""
 
     column: Column
     better: str
+    other_column: Column
     than: str
-    test: Difference
-    """Of the scores as the claim's factor scales them, corrected over the claim."""
-    published: tuple[float, float] | None
 
     @property
-    def means(self) -> tuple[float, float]:
-        a, b = (self.column.cell(model).estimate for model in (self.better, self.than))
-        assert a is not None
-        assert b is not None
-        return a.mean, b.mean
+    def dataset(self) -> str:
+        return self.column.dataset.name
+
+    @property
+    def sides(self) -> tuple[tuple[Column, str], tuple[Column, str]]:
+        return (self.column, self.better), (self.other_column, self.than)
+
+    @property
+    def cells(self) -> tuple[Cell, Cell]:
+        return self.column.cell(self.better), self.other_column.cell(self.than)
+
+    def test(self, factor: float) -> Difference | str:
+        if self.column is not self.other_column:
+            if self.column.measure.family not in (*LABEL_TASKS, "cost"):
+                return f"{self.column.measure.title} depends on the recipe"
+            if self.column.dataset.summary.get("labels") != self.other_column.dataset.summary.get("labels"):
+                return f"{self.other_column.dataset.name} holds other documents"
+        return compare(*self.cells, (1, factor) if self.column.higher_is_better else (factor, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    pair: Pair
+    test: Difference
+    """Of the scores as the claim's factor scales them, corrected over the claim."""
+    published: list[float]
+    """Both models' published scores, or fewer where they are not known."""
+
+    @property
+    def means(self) -> list[float]:
+        return [cell.estimate.mean for cell in self.pair.cells if cell.estimate]
 
     @property
     def side(self) -> Literal["for", "against", "neither"]:
         if not self.test.significant:
             return "neither"
-        return "for" if self.column.gain(self.test.value) > 0 else "against"
+        return "for" if self.pair.column.gain(self.test.value) > 0 else "against"
 
 
 @dataclass(frozen=True)
@@ -71,9 +95,8 @@ def judge(board: Board, claim: Claim, published: Sequence[Published]) -> Finding
     }
     tests, gaps = _compare_all(board, claim, measure)
     evidence = [
-        Evidence(column, a, b, test, (figures[x], figures[y]) if {x, y} <= figures.keys() else None)
-        for (column, a, b), test in corrected(tests).items()
-        for x, y in [((a, column.dataset.name), (b, column.dataset.name))]
+        Evidence(pair, test, [figures[key] for c, model in pair.sides if (key := (model, c.dataset.name)) in figures])
+        for pair, test in corrected(tests).items()
     ]
     reasons = [
         f"No test on {listed(g[0] for g in group)}: {why}" for why, group in grouped(gaps, lambda g: g[1]).items()
@@ -91,21 +114,20 @@ def judge(board: Board, claim: Claim, published: Sequence[Published]) -> Finding
     return Finding(claim, verdict, explanation, evidence)
 
 
-def _compare_all(
-    board: Board, claim: Claim, measure: Measure
-) -> tuple[dict[tuple[Column, str, str], Difference], list[tuple[str, str]]]:
+def _compare_all(board: Board, claim: Claim, measure: Measure) -> tuple[dict[Pair, Difference], list[tuple[str, str]]]:
     """The tests, and for each that could not be made, its dataset and the reason."""
     tests, gaps = {}, []
-    for dataset in claim.datasets or [column.dataset.name for column in board.measures[measure]]:
-        if (column := board.column(dataset, measure)) is None:
+    datasets = claim.datasets or [column.dataset.name for column in board.measures[measure]]
+    for dataset, other in zip(datasets, claim.than_datasets or datasets, strict=True):
+        column, other_column = board.column(dataset, measure), board.column(other, measure)
+        if column is None or other_column is None:
             gaps.append((dataset, "not run"))
             continue
-        factors = (1, claim.factor) if column.higher_is_better else (claim.factor, 1)
         for a, b in itertools.product(claim.better, claim.than):
-            cells = column.cell(a), column.cell(b)
-            if isinstance(test := compare(*cells, factors), Difference):
-                tests[column, a, b] = test
-            elif claim.datasets or any(cell.status != "n/a" for cell in cells):
+            pair = Pair(column, a, other_column, b)
+            if isinstance(test := pair.test(claim.factor), Difference):
+                tests[pair] = test
+            elif claim.datasets or any(cell.status != "n/a" for cell in pair.cells):
                 gaps.append((dataset, test))
     return tests, gaps
 
@@ -120,19 +142,19 @@ def _tally(claim: Claim, evidence: Sequence[Evidence]) -> str:
     sides = grouped(evidence, lambda each: each.side)
 
     def where(group: Sequence[Evidence]) -> str:
-        datasets = listed(each.column.dataset.name for each in group)
+        datasets = listed(each.pair.dataset for each in group)
         return f"on {datasets}" if single else f"in {len(group)} of {len(evidence)} comparisons (on {datasets})"
 
     parts = [f"{words[side]} {where(sides[side])}" for side in ("for", "against", "neither") if side in sides]
     subject = f"{listed(claim.better)} {'is' if len(claim.better) == 1 else 'are'}"
-    return f"Against {listed(claim.than)} in {evidence[0].column.measure.title}, {subject} {'; '.join(parts)}"
+    return f"Against {listed(claim.than)} in {evidence[0].pair.column.measure.title}, {subject} {'; '.join(parts)}"
 
 
 def _sizes(claim: Claim, evidence: Sequence[Evidence]) -> list[str]:
     """How large the difference is in the mean over the comparisons, here and as published."""
-    higher_is_better = evidence[0].column.higher_is_better
+    higher_is_better = evidence[0].pair.column.higher_is_better
 
-    def size(pairs: Sequence[tuple[float, float]]) -> str:
+    def size(pairs: Sequence[Sequence[float]]) -> str:
         a, b = (fmean(side) for side in zip(*pairs, strict=True))
         if min(map(min, pairs)) <= 0:
             return f"{abs(a - b):.3g} {'higher' if a >= b else 'lower'}"
@@ -141,23 +163,23 @@ def _sizes(claim: Claim, evidence: Sequence[Evidence]) -> list[str]:
         return f"{abs(a / b - 1):.1%} {'higher' if a >= b else 'lower'}"
 
     sentences = [f"On average the score is {size([each.means for each in evidence])}"]
-    if known := [each for each in evidence if each.published]:
-        theirs = size([each.published for each in known if each.published])
+    if known := [each for each in evidence if len(each.published) == 2]:
+        theirs = size([each.published for each in known])
         if len(known) == len(evidence):
             sentences[0] += f", where the published one is {theirs}"
         else:
-            datasets = listed(each.column.dataset.name for each in known)
+            datasets = listed(each.pair.dataset for each in known)
             sentences.append(f"On {datasets} it is {size([each.means for each in known])}, and as published {theirs}")
     return sentences
 
 
 def _caveats(evidence: Sequence[Evidence]) -> list[str]:
-    cells = {(m, each.column): each.column.cell(m) for each in evidence for m in (each.better, each.than)}
+    cells = [(model, column.cell(model)) for each in evidence for column, model in each.pair.sides]
     caveats = []
-    if any(cell.estimate and cell.estimate.seed_variance is None for cell in cells.values()):
+    if any(cell.estimate and cell.estimate.seed_variance is None for _, cell in cells):
         caveats.append("With one seed, the tests leave out the variation between seeds")
     for kind, meaning in (("bound", "an upper bound"), ("estimate", "an estimate")):
-        if models := [model for (model, _), cell in cells.items() if cell.kind == kind]:
+        if models := [model for model, cell in cells if cell.kind == kind]:
             caveats.append(f"For {listed(models)}, perplexity is {meaning}")
     return caveats
 
