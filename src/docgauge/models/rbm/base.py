@@ -34,7 +34,7 @@ class BoltzmannModel(IterativeModel):
     def _learner(self, rbm: RBM, optimiser: Adam | Momentum, rule: Rule) -> Learner:
         if not self._fused or isinstance(rbm, UpperRBM):
             return Learner(rbm, optimiser, rule)
-        from docgauge.models.rbm.sparse_learner import SparseLearner
+        from docgauge.models.rbm.sparse_training import SparseLearner
 
         return SparseLearner(rbm, optimiser, rule)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,11 @@ from scipy import sparse
 
 from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.packed import Packed
-from docgauge.models.backend import Adam, compiled, on_device, tf
-from docgauge.models.rbm.autoencoder import Autoencoder
+from docgauge.models.backend import on_device, tf
+from docgauge.models.rbm.autoencoder import Autoencoder, Tuner
 from docgauge.models.rbm.base import BoltzmannModel
-from docgauge.models.rbm.learner import KEY, RATE, Momentum, Rule, densify, draw_key
-from docgauge.models.rbm.machine import blocks, stateless
+from docgauge.models.rbm.learner import Learner, Momentum, Rule
+from docgauge.models.rbm.machine import blocks
 from docgauge.models.space import Choice, Range
 from docgauge.settings import Count, NonNegative, Positive, Share
 
@@ -23,10 +24,10 @@ from docgauge.settings import Count, NonNegative, Positive, Share
 class BeliefNetwork(BoltzmannModel):
     """A subclass decides in which order the minibatches and the updates come."""
 
-    check_every = 3
+    check_every = 4
     search_space = {
-        "learning_rate": Range(5e-4, 1e-2, log=True),
-        "dropout": Range(0.0, 0.8),
+        "learning_rate": Range(2e-3, 2e-2, log=True),
+        "dropout": Range(0.2, 0.8),
         "code_noise": Range(0.0, 4.0),
         "schedule": Choice("linear", "exponential"),
     }
@@ -40,48 +41,61 @@ class BeliefNetwork(BoltzmannModel):
   year = {2006}
 }"""
 
-    hidden: Count = 32
-    layers: tuple[Count, ...] = (500, 250)
+    hidden: Count = 128
+    layers: tuple[Count, ...] = (256, 128)
     """The sizes of the hidden layers between the words and the code."""
-    pretrain_epochs: NonNegativeInt = 5
-    pretrain_rate: Positive = 0.05
+    pretrain_epochs: NonNegativeInt = 8
+    pretrain_rate: Positive = 0.1
     momentum: Share = 0.9
     weight_decay: NonNegative = 2e-4
-    epochs: Count = 30
+    epochs: Count = 20
     """Passes of fine-tuning."""
-    learning_rate: Positive = 2e-3
-    dropout: Share = 0.5
+    learning_rate: Positive = 7e-3
+    dropout: Share = 0.7
     """The share of a document's words that fine-tuning hides from the encoder."""
-    code_noise: NonNegative = 1.0
+    code_noise: NonNegative = 2.0
     """The standard deviation of the noise that fine-tuning adds to the code."""
 
-    layers_: list[dict[str, tf.Variable]]
-    centre_: NDArray[np.float64]
+    network_: dict[str, Any]
+    mean_document_: NDArray[np.float64]
+    """The share of the training documents that hold each word."""
 
     def embed(self, corpus: Corpus) -> NDArray[np.float32]:
-        """The input of the code units, less its mean over the training documents."""
-        return (self._read(Autoencoder.encode, occurrences(corpus)) - self.centre_).astype(np.float32)
+        """The input of the code units, measured from that of the mean document."""
+        return (self._read(Autoencoder.encode, occurrences(corpus)) - self._centre()).astype(np.float32)
 
     def topic_weights(self) -> NDArray[np.float32]:
-        """How each code unit, from off to on, moves each word's log-odds in an otherwise average document."""
+        """How each code unit, from off to on, moves each word's probability in an otherwise average document."""
         self._fitted_inputs()
+        centre, switch = self._centre(), 20 * np.eye(self.hidden)
         with on_device():
             network = self._network.doubled()
-            switch = 10 * np.eye(self.hidden)
-            on, off = (network.decode(tf.constant(self.centre_ + sign * switch)) for sign in (1, -1))
+            on, off = (tf.sigmoid(network.decode(tf.constant(centre + sign * switch))) for sign in (1, -1))
             return np.asarray(on - off, np.float32)
 
     def word_vectors(self) -> NDArray[np.float32]:
         self._fitted_inputs()
-        return self.layers_[0]["W"].numpy()
+        return self._network.stack[0].W.numpy()
 
     @property
     def _network(self) -> Autoencoder:
-        return Autoencoder(self.layers_)
+        return Autoencoder(**self.network_)
 
     def _initialise(self, words: int, rng: np.random.Generator) -> None:
-        self.layers_ = Autoencoder.initial([words, *self.layers, self.hidden], rng).layers
-        self.centre_ = np.zeros(self.hidden)
+        self.network_ = vars(Autoencoder.initial([words, *self.layers, self.hidden], rng))
+        self.mean_document_ = np.zeros(words)
+
+    def _new_trainer(self) -> "Trainer":
+        network, rule, kind = self._network, Rule(self.weight_decay), Tuner
+        if self._fused:
+            from docgauge.models.rbm.sparse_training import SparseTuner
+
+            kind = SparseTuner
+        learners = [self._learner(rbm, Momentum(rbm.weights, self.momentum), rule) for rbm in network.stack]
+        return Trainer(learners, kind(network, self.dropout, self.code_noise))
+
+    def _centre(self) -> NDArray[np.float64]:
+        return self._read(Autoencoder.encode, sparse.csr_matrix(self.mean_document_))
 
     def _read(
         self, quantity: Callable[[Autoencoder, Any], tf.Tensor], documents: sparse.csr_matrix
@@ -95,47 +109,27 @@ class BeliefNetwork(BoltzmannModel):
         return float(self._read(Autoencoder.reconstruction_error, occurrences(dev)).mean())
 
 
+@dataclass
 class Trainer:
-    """The compiled updates of one network."""
+    """All that updates one network: a learner for each RBM, and the tuner of the whole."""
 
-    def __init__(self, model: BeliefNetwork) -> None:
-        self._network = model._network
-        self._dropout, self._noise = model.dropout, model.code_noise
-        self._words = self._network.stack[0].W.shape[0]
-        self._learners = [
-            model._learner(rbm, Momentum(rbm.weights, model.momentum), Rule(model.weight_decay))
-            for rbm in self._network.stack
-        ]
-        self._adam = Adam(self._network.weights)
-        self.fine_tuning_state = self._adam.state
-        self.pretraining_state = [learner.state for learner in self._learners]
-        self._descend = compiled(self._step, [tf.TensorSpec([None, self._words]), RATE, KEY])
+    learners: list[Learner]
+    tuner: Tuner
 
     @contextmanager
     def pretraining(self) -> Iterator[None]:
         """The scope in which to call `pretrain`. At its end the stack is unrolled."""
-        with self._learners[0].session():
+        with self.learners[0].session():
             yield
-        self._network.unroll()
+        self.tuner.network.unroll()
 
     def pretrain(self, v: Packed, depths: range, rate: float, rng: np.random.Generator) -> None:
         """A CD-1 update of the RBMs at `depths`, each on the hidden probabilities of the one below."""
-        for depth, learner in enumerate(self._learners[: depths.stop]):
+        for depth, learner in enumerate(self.learners[: depths.stop]):
             if depth in depths:
                 learner.learn(v, rate, rng)
             if depth + 1 < depths.stop:
                 v = learner.hidden_mean(v)
-
-    def fine_tune(self, v: Packed, rate: float, rng: np.random.Generator) -> tuple[float, NDArray[np.float32]]:
-        """One step of back-propagation. Returns the minibatch's loss and its mean code."""
-        loss, code = self._descend(densify(v, self._words), np.float32(rate), draw_key(rng))
-        return float(loss), code.numpy()
-
-    def _step(self, v: tf.Tensor, rate: tf.Tensor, key: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        with tf.GradientTape() as tape:
-            loss, x = self._network.loss(v, stateless(key), self._dropout, self._noise)
-        self._adam.apply(tape.gradient(loss, self._network.weights), rate)
-        return loss, tf.reduce_mean(x, 0)
 
 
 def occurrences(corpus: Corpus) -> sparse.csr_matrix:

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from contextlib import nullcontext
 from itertools import groupby
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from docgauge.datasets.corpus import Corpus, Stream
+from docgauge.datasets.packed import Packed
 from docgauge.errors import InputError, TrainingDiverged
 from docgauge.models import state
 from docgauge.models.rbm.belief_network import BeliefNetwork, Trainer, occurrences
@@ -16,6 +16,12 @@ from docgauge.models.rbm.learner import pack
 from docgauge.models.space import Choice
 from docgauge.models.training import Training
 from docgauge.settings import Count
+
+
+class _Arrival(NamedTuple):
+    v: Packed
+    epoch: float
+    rng: np.random.Generator
 
 
 class OnlineDBN(BeliefNetwork):
@@ -34,16 +40,18 @@ class OnlineDBN(BeliefNetwork):
     epoch_size_: int
     seen_: int
     learnt_: int
+    """The documents seen that were not empty."""
     optimisers_: list[Any]
 
     _trainer: Trainer | None = None
 
     def partial_fit(self, batch: Corpus) -> Self:
         """Go on from where `fit` or the last call stopped. Past the end of the schedule, the final rate stays."""
-        if not hasattr(self, "layers_"):
+        if not hasattr(self, "network_"):
             self._start(len(batch.vocabulary), self.epoch_size, np.random.default_rng([self.seed, 0]))
-        if not math.isfinite(loss := self._learn(self._read_batches(batch))):
-            raise TrainingDiverged(f"{self.name} diverged: its loss is {loss}. Try a lower learning_rate.")
+        # Pre-training has no loss, but the centre shows what became of its weights.
+        if not (math.isfinite(self._learn(self._read_batches(batch))) and np.isfinite(self._centre()).all()):
+            raise TrainingDiverged(f"{self.name} diverged. Try a lower learning_rate or pretrain_rate.")
         return self
 
     def set_state(self, learnt: Mapping[str, Any]) -> None:
@@ -80,36 +88,38 @@ class OnlineDBN(BeliefNetwork):
         """Use each minibatch once. Returns their mean loss in fine-tuning."""
         trainer = self._current_trainer()
         total, tuned = 0.0, 0
-        for pretraining, arrivals in groupby(self._count(batches), lambda arrival: arrival[1] < self.pretrain_epochs):
-            with trainer.pretraining() if pretraining else nullcontext():
-                for v, epoch, rng in arrivals:
-                    if pretraining:
+        for pretraining, arrivals in groupby(self._admit(batches), lambda new: new.epoch < self.pretrain_epochs):
+            if pretraining:
+                with trainer.pretraining():
+                    for v, epoch, rng in arrivals:
                         rate = self.pretrain_rate * self._decay(epoch / self.pretrain_epochs)
-                        trainer.pretrain(v, range(len(self.layers_)), rate, rng)
-                    else:
+                        trainer.pretrain(v, range(len(trainer.learners)), rate, rng)
+            else:
+                with trainer.tuner.session():
+                    for v, epoch, rng in arrivals:
                         rate = self.learning_rate * self._decay((epoch - self.pretrain_epochs) / self.epochs)
-                        loss, code = trainer.fine_tune(v, rate, rng)
-                        total, tuned = total + len(v) * loss, tuned + len(v)
-                        self.centre_ = self.centre_ + 0.1 * (code - self.centre_)
+                        total, tuned = total + len(v) * trainer.tuner.learn(v, rate, rng), tuned + len(v)
         return total / max(tuned, 1)
 
-    def _count(self, batches):
+    def _admit(self, batches: Iterator[Corpus]) -> Iterator[_Arrival]:
+        """Count each minibatch in, and drop its empty documents."""
         for batch in batches:
-            rng = np.random.default_rng([self.seed, 0, 2, self.seen_])
-            epoch = self.seen_ / self.epoch_size_
+            # Randomness and schedule follow the count of documents, so it is no matter how calls divide a stream.
+            epoch, rng = self.seen_ / self.epoch_size_, np.random.default_rng([self.seed, 0, 2, self.seen_])
             self.seen_ += len(batch)
             matrix = occurrences(batch)[batch.lengths > 0]
-            if matrix.shape[0]:
+            if documents := matrix.shape[0]:
                 if not self.learnt_:
-                    self._network.set_word_rates(matrix.getnnz(axis=0), matrix.shape[0])
-                self.learnt_ += matrix.shape[0]
-                yield pack(matrix), epoch, rng
+                    self._network.calibrate(matrix)
+                self.learnt_ += documents
+                self.mean_document_ += (matrix.getnnz(axis=0) - documents * self.mean_document_) / self.learnt_
+                yield _Arrival(pack(matrix), epoch, rng)
 
     def _current_trainer(self) -> Trainer:
         """The optimisers are part of the model's state, so that learning goes on unchanged after a save and a load."""
         if self._trainer is None:
-            self._trainer = Trainer(self)
-            optimisers = [self._trainer.pretraining_state, self._trainer.fine_tuning_state]
+            self._trainer = self._new_trainer()
+            optimisers = [*(learner.state for learner in self._trainer.learners), self._trainer.tuner.optimiser.state]
             state.restore(state.capture(self.optimisers_, self.name), into=optimisers)
             self.optimisers_ = optimisers
         return self._trainer

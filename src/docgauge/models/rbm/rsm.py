@@ -82,8 +82,8 @@ class ReplicatedSoftmax(BoltzmannModel):
         return Training(run_epoch, {"learner": learner.state})
 
     def embed(self, corpus: Corpus) -> NDArray[np.float32]:
-        """p(h = 1 | v)."""
-        return self._read(SoftmaxRBM.hidden_mean, corpus).astype(np.float32)
+        """2·p(h = 1 | v) − 1, so that units which are off count in a cosine as much as those which are on."""
+        return (2 * self._read(SoftmaxRBM.hidden_mean, corpus) - 1).astype(np.float32)
 
     def log_likelihood(self, corpus: Corpus) -> NDArray[np.float64]:
         # log p(v) = −F(v) − log Z(D), for any one order of the words

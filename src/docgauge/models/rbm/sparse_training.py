@@ -1,0 +1,119 @@
+"""The updates of `Learner` and `Tuner` on a CPU, without TensorFlow in the loop.
+
+A document holds few of the words, and so does its sampled reconstruction. A product of either with W is therefore
+a sum of a few rows, and only the products on the way down to the words are dense.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from docgauge.datasets.packed import Packed
+from docgauge.models.rbm import sparse_ops as ops
+from docgauge.models.rbm.autoencoder import Tuner
+from docgauge.models.rbm.learner import Learner
+from docgauge.models.rbm.machine import SoftmaxRBM, Uniform
+from docgauge.models.rbm.sparse_ops import Floats
+
+
+class SparseLearner(Learner):
+    @contextmanager
+    def session(self) -> Iterator[None]:
+        with ops.borrowed([*self.rbm.weights, *self.state]) as self._arrays:
+            self._dW = np.zeros_like(self._arrays[0])
+            yield
+
+    def hidden_mean(self, v: Packed) -> Floats:
+        W, _, a = self._arrays[:3]
+        return ops.sigmoid(self._bias_scale(v) * a + ops.product(v.ids, v.offsets, W))
+
+    def learn(self, v: Packed, rate: float, rng: np.random.Generator) -> None:
+        chains = self._arrays[-1][: len(v)] if self.rule.chains else None
+        gradients, ends = self.contrast(v, _uniform(rng), chains)
+        rates = [rate, rate, self.rule.hidden_bias_rate * rate]
+        ops.descend(self.optimiser, self._arrays, gradients, rates, self.rule.weight_decay)
+        if chains is not None:
+            chains[:] = ends
+
+    def contrast(self, v: Packed, uniform: Uniform, start: Floats | None) -> tuple[list[Floats], Floats]:
+        """What `RBM.contrast` returns for the same documents and random numbers."""
+        W, b = self._arrays[:2]
+        h = self.hidden_mean(v)
+        h_model = h if start is None else start
+        for _ in range(self.rule.steps):
+            y = (uniform(h.shape) < h_model).astype(np.float32) @ W.T
+            y += b
+            v_model = self._reconstruct(y, v, uniform)
+            h_model = self.hidden_mean(v_model)
+        size = len(v)
+        ops.add_outer(self._dW, v_model.ids, v_model.offsets, h_model / size)
+        ops.add_outer(self._dW, v.ids, v.offsets, h / -size)
+        db = (np.bincount(v_model.ids, minlength=len(b)) - np.bincount(v.ids, minlength=len(b))) / size
+        return [self._dW, db.astype(np.float32), (self._bias_scale(v) * (h_model - h)).mean(0)], h_model
+
+    def _bias_scale(self, v: Packed) -> Floats:
+        return v.lengths[:, None].astype(np.float32) if isinstance(self.rbm, SoftmaxRBM) else np.ones(1, np.float32)
+
+    def _reconstruct(self, y: Floats, v: Packed, uniform: Uniform) -> Packed:
+        if isinstance(self.rbm, SoftmaxRBM):
+            y -= y.max(1, keepdims=True)
+            return Packed(ops.draw_words(np.exp(y, out=y), v.offsets, uniform(v.ids.shape)), v.offsets)
+        rows, ids = np.divmod(np.flatnonzero(uniform(y.shape) < ops.sigmoid(y)), y.shape[1])
+        return Packed.from_lengths(ids, np.bincount(rows, minlength=len(v)))
+
+
+class SparseTuner(Tuner):
+    @contextmanager
+    def session(self) -> Iterator[None]:
+        with ops.borrowed([*self.network.weights, *self.optimiser.state]) as self._arrays:
+            self._dW = np.zeros_like(self._arrays[0])
+            self._usual_length = float(self.network.usual_length)
+            yield
+
+    def learn(self, v: Packed, rate: float, rng: np.random.Generator) -> float:
+        loss, gradients = self.back_propagate(v, _uniform(rng))
+        ops.descend(self.optimiser, self._arrays, gradients, [rate] * len(gradients))
+        return loss
+
+    def back_propagate(self, v: Packed, uniform: Uniform) -> tuple[float, list[Floats]]:
+        """`Autoencoder.loss` and its gradients. Dropout takes a random number for each word that occurs."""
+        depth = len(self.network.layers)
+        W, a, U, b = (self._arrays[kind : 4 * depth : 4] for kind in range(4))
+        rows, kept = v.rows, uniform(v.ids.shape) >= self.dropout
+        seen = Packed.from_lengths(v.ids[kept], np.bincount(rows[kept], minlength=len(v)))
+
+        # up[l] is the output of layer l's encoder, and down[l] the input of its decoder.
+        x, up = ops.product(seen.ids, seen.offsets, W[0]) / (1 - self.dropout) + a[0], []
+        for layer in range(1, depth):
+            up.append(ops.sigmoid(x))
+            x = up[-1] @ W[layer] + a[layer]
+        y, down = x + (2 * uniform(x.shape) - 1) * (3**0.5 * self.noise), list[Floats]()
+        for layer in reversed(range(depth)):
+            down.insert(0, ops.sigmoid(y))
+            y = down[0] @ U[layer].T
+            y += b[layer]
+        y += np.log(v.lengths / self._usual_length, dtype=np.float32)[:, None]
+
+        # log(1 + exp(y)) = max(y, 0) + log(1 + exp(−|y|)), which cannot overflow
+        loss = np.maximum(y, 0).sum() + np.log(1 + np.exp(-np.abs(y))).sum() - y[rows, v.ids].sum()
+        delta = ops.sigmoid(y)
+        delta[rows, v.ids] -= 1
+        delta /= len(v)
+
+        dW, da, dU, db = (list[Floats]() for _ in range(4))
+        for layer, h in enumerate(down):
+            dU.append(delta.T @ h)
+            db.append(delta.sum(0))
+            delta = delta @ U[layer] * h * (1 - h)
+        for layer, h in reversed(list(enumerate(up, 1))):
+            dW.insert(0, h.T @ delta)
+            da.insert(0, delta.sum(0))
+            delta = delta @ W[layer].T * h * (1 - h)
+        ops.add_outer(self._dW, seen.ids, seen.offsets, delta / (1 - self.dropout))
+        layers = zip([self._dW, *dW], [delta.sum(0), *da], dU, db, strict=True)
+        return float(loss) / len(v), [gradient for layer in layers for gradient in layer]
+
+
+def _uniform(rng: np.random.Generator) -> Uniform:
+    return lambda shape: rng.random(shape, np.float32)
