@@ -264,5 +264,5 @@ def _choose(
         chosen += [variant for variant in known or expand(itemise(name, spec)) if variant not in chosen]
     if not chosen:
         raise InputError(f"The list of {kind}s is empty.")
-    everything = variants.distinct(kind, [*listed, *(variant for variant in chosen if variant not in listed)])
+    everything = variants.distinct(kind, [variant for variant in chosen if variant not in listed], listed)
     return everything, chosen

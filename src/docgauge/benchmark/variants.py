@@ -113,17 +113,18 @@ def names_among(kind: str, names: Iterable[str], variants: Sequence[Named]) -> s
     return allowed
 
 
-def distinct(kind: str, variants: Sequence[Named]) -> list[Named]:
-    """The variants under names of their own. Namesakes are told apart by their folders or their settings."""
+def distinct(kind: str, added: Sequence[Named], settled: Sequence[Named] = ()) -> list[Named]:
+    """All under names of their own. An added namesake is told apart by its folder or its settings."""
+    variants = [*settled, *added]
     counts = Counter(variant.name for variant in variants)
-    for variant in variants:
+    for variant in added:
         if counts[variant.name] > 1 and not variant.item.name:
             variant.name = _longer_name(variant)
     for name, count in Counter(variant.name for variant in variants).items():
         if count > 1:
             how = "Give each its own `name` in a suite, or pass a dict from names to them"
             raise InputError(f"There are {count} {kind}s named {name!r}. List it once, or tell them apart. {how}.")
-    return list(variants)
+    return variants
 
 
 def typed(cls: type[Configurable], values: Mapping[str, Any]) -> dict[str, Any]:

@@ -48,7 +48,7 @@ def address(study, ray, monkeypatch):
 
 def test_ray_gives_the_serial_scores_though_a_worker_is_killed_in_mid_job(study, address):
     suite = study.suite(
-        'datasets = ["toy.csv"]\nmodels = ["counts"]\ntasks = ["retrieval", "perplexity"]\ncheckpoint_seconds = 0\n'
+        'datasets = ["toy.csv"]\nmodels = ["random"]\ntasks = ["retrieval", "perplexity"]\ncheckpoint_seconds = 0\n'
     )
     models = [model_class("descent"), model_class("counts")]
     # The nodes can now have the plugin only from the job itself.
