@@ -88,7 +88,8 @@ def test_an_installed_packages_model_is_listed_and_runs_in_two_workers(shell, ho
 
     assert re.search(r"^lab-topics +A random .*\[package lab-topics\]$", shell("docgauge list models"), re.MULTILINE)
     shell(
-        "cd study; docgauge run --models lab-topics,projection --datasets example --tasks knn,sparsity --seeds 2 --jobs 2"
+        "cd study; docgauge run --jobs 2 --seeds 2 --datasets example "
+        "--models lab-topics,projection --tasks knn,sparsity"
     )
     scores = {"lab-topics": {}, "projection": {}}
     for row in csv.DictReader((tmp_path / "study/runs/default/scores.csv").read_text().splitlines()):
