@@ -43,7 +43,7 @@ class GensimDoc2Vec(Model):
     window: Count = 5
     """Words on each side, for `dm`."""
     negatives: Count = 5
-    sample: Share = 1e-3
+    sample: Share = 0.0
     """Words more frequent than about this share are thinned at random; 0 keeps all."""
     learning_rate: Positive = 0.025
 

@@ -29,9 +29,11 @@ class LDA(IterativeModel):
     check_every = 2
     search_space = {
         "hidden": Range(10, 200, log=True),
+        "learn_alpha": Choice(True, False),
         "alpha": Range(0.02, 1.0, log=True),
         "eta": Range(0.01, 1.0, log=True),
-        "batch_size": Choice(128, 512, 2048),
+        "iterations": Range(4, 30, log=True),
+        "decay": Range(0.1, 0.6),
     }
     citation = """@article{blei2003latent,
   author = {Blei, David M. and Ng, Andrew Y. and Jordan, Michael I.},
@@ -46,15 +48,15 @@ class LDA(IterativeModel):
     """Topics."""
     alpha: Positive = 0.1
     """The Dirichlet prior on each document's topics."""
-    learn_alpha: bool = False
+    learn_alpha: bool = True
     """Start from `alpha` and fit one value for each topic."""
     eta: Positive = 0.1
     """The Dirichlet prior on each topic's words."""
-    batch_size: Count = 512
-    decay: Annotated[float, Field(ge=0, le=1)] = 0.5
+    batch_size: Count = 2048
+    decay: Annotated[float, Field(ge=0, le=1)] = 0.2
     """Update t has the step size (1 + t)^-decay."""
-    iterations: Count = 100
-    """The most steps of a document's E-step in training. Scoring allows 100."""
+    iterations: Count = 10
+    """The most steps of a document's E-step in training, where more settle on poor topics. Scoring allows 100."""
     embedding: Literal["root", "proportions"] = "root"
     """The topics' shares of a document's words, or their square roots, whose cosine is Hellinger's affinity."""
     epochs: Count = 20

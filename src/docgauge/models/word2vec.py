@@ -25,8 +25,8 @@ class Word2Vec(Model):
     search_space = {
         "mode": Choice("skipgram", "cbow"),
         "hidden": Choice(50, 100, 200),
-        "epochs": Range(5, 30, log=True),
-        "window": Range(5, 50, log=True),
+        "epochs": Range(3, 15, log=True),
+        "window": Range(3, 20, log=True),
         "sample": Choice(1e-4, 1e-3, 1e-2),
     }
     citation = """@inproceedings{mikolov2013distributed,
@@ -37,10 +37,10 @@ class Word2Vec(Model):
   year = {2013}
 }"""
 
-    mode: Literal["skipgram", "cbow"] = "cbow"
+    mode: Literal["skipgram", "cbow"] = "skipgram"
     hidden: Count = 100
-    epochs: Count = 20
-    window: Count = 30
+    epochs: Count = 5
+    window: Count = 10
     negatives: Count = 5
     sample: Share = 1e-3
     """Words more frequent than about this share are thinned at random; 0 keeps all."""

@@ -1,0 +1,49 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.neighbors import KNeighborsClassifier
+
+import docgauge as dg
+from docgauge.benchmark import exhibits
+from docgauge.benchmark.exhibits import collect
+from docgauge.benchmark.task import Subject
+
+
+def subject_of(name, data, **params):
+    return Subject(dg.create_model(name, **params).fit(data.train), data)
+
+
+def test_an_embedding_shows_topics_neighbours_and_a_map_that_keeps_labels_apart(toy, monkeypatch):
+    monkeypatch.setattr(exhibits, "MAP_DOCUMENTS", 30)
+    shown = collect(subject_of("lsa", toy, hidden=3), "precision")
+    assert json.loads(json.dumps(shown)) == shown
+    assert np.shape(shown["topics"]) == (3, 10)
+    assert len(shown["neighbors"]) == 12
+    assert all(len(near) == 5 and word not in dict(near) for word, near in shown["neighbors"].items())
+
+    points, labels = np.c_[shown["map"]["x"], shown["map"]["y"]], shown["map"]["label"]
+    assert KNeighborsClassifier(5).fit(points, labels).score(points, labels) > 0.9
+    assert len(labels) == 30
+    assert collect(subject_of("tfidf", toy), "precision")["map"]["label"] == labels
+
+
+def test_word_losses_add_up_to_the_likelihood_of_the_same_documents_for_every_model(toy, monkeypatch):
+    monkeypatch.setattr(exhibits, "LOSS_DOCUMENTS", 7)
+    subjects = [subject_of("unigram", toy, smoothing=smoothing) for smoothing in (1, 50)]
+    first, second = (collect(subject, "perplexity")["word_losses"] for subject in subjects)
+    assert [(each["row"], each["words"]) for each in first] == [(each["row"], each["words"]) for each in second]
+    assert len(first) == 7
+    for each in first:
+        assert sorted(each["words"]) == sorted(toy.test.texts[each["row"]].split())
+        assert -sum(each["losses"]) == pytest.approx(subjects[0].model.log_likelihood(toy.test)[each["row"]], abs=0.01)
+
+
+def test_what_a_model_or_a_dataset_cannot_give_is_left_out(toy):
+    assert collect(subject_of("unigram", toy), "precision") == {}
+    assert collect(subject_of("tfidf", toy), "perplexity") == {}
+    assert collect(subject_of("lsa", replace(toy, labels=None), hidden=3), "precision").keys() == {
+        "topics",
+        "neighbors",
+    }

@@ -1,0 +1,76 @@
+import itertools
+
+import numpy as np
+import pytest
+from gensim.matutils import Sparse2Corpus
+from gensim.models import LdaModel
+from gensim.utils import FakeDict
+from scipy import integrate, special, stats
+
+from docgauge.datasets.corpus import Corpus
+from docgauge.models import lda
+from docgauge.models.lda import LDA
+
+
+class StartsAtOne:
+    def gamma(self, shape, scale, size):
+        return np.ones(size)
+
+
+@pytest.mark.parametrize("learn_alpha", [False, True])
+def test_training_is_gensims_when_its_e_step_starts_where_ours_does(toy, learn_alpha):
+    model = LDA(hidden=3, alpha=1 / 3, eta=0.2, decay=0.5, batch_size=150, epochs=3, learn_alpha=learn_alpha, seed=5)
+    model.iterations = 100
+    alpha = "auto" if learn_alpha else "symmetric"
+    settings = {"alpha": alpha, "eta": 0.2, "passes": 3, "iterations": 100, "eval_every": None, "dtype": np.float64}
+    oracle = LdaModel(None, 3, FakeDict(29), random_state=5, **settings)
+    oracle.random_state = StartsAtOne()
+    oracle.sync_state()
+    documents = list(Sparse2Corpus(toy.train.counts, documents_columns=False))
+    for _ in range(3):
+        oracle.state.numdocs = 0
+        oracle.update(documents, passes=1)
+
+    model.fit(toy.train)
+    np.testing.assert_allclose(model.topic_weights(), oracle.get_topics(), atol=1e-6)
+    np.testing.assert_allclose(model.alpha_, oracle.alpha, atol=1e-6)
+
+
+def test_the_bound_is_below_the_integral_and_sums_to_at_most_one():
+    corpus = Corpus.from_ids(itertools.product(range(3), repeat=3), list("abc"))
+    model = LDA(hidden=2, epochs=1, eta=0.1).fit(corpus)
+    model.topic_counts_, model.alpha_ = np.array([[8.0, 1, 1], [1, 2, 7]]), np.array([2.0, 3.0])
+    beta, prior = model.topic_weights(), stats.beta(2, 3)
+
+    def exact(words):
+        return integrate.fixed_quad(lambda t: prior.pdf(t) * (np.c_[t, 1 - t] @ beta)[:, words].prod(axis=1), 0, 1)[0]
+
+    bounds, truth = model.log_likelihood(corpus), np.log([exact(words) for words in corpus.tokens])
+    assert np.exp(truth).sum() == pytest.approx(1)
+    assert np.all(bounds <= truth)
+    assert np.all(bounds > truth - 0.2)
+
+
+def test_with_one_topic_the_bound_is_the_unigram_likelihood(toy):
+    model = LDA(hidden=1, epochs=1).fit(toy.train)
+    corpus = Corpus.from_ids([[], *toy.test.tokens], toy.test.vocabulary)
+    np.testing.assert_allclose(model.log_likelihood(corpus), corpus.counts @ np.log(model.topic_weights()[0]))
+
+
+def test_a_documents_bound_ignores_its_batch(toy):
+    model = LDA(hidden=3, epochs=2).fit(toy.train)
+    np.testing.assert_allclose(model.log_likelihood(toy.test.take([9])), model.log_likelihood(toy.test)[[9]], 1e-12)
+
+
+def test_a_resumed_fit_ends_as_an_undisturbed_one(toy):
+    first, second = (LDA(hidden=3, epochs=3, batch_size=40, learn_alpha=True) for _ in range(2))
+    passes = first.fit_epochs(toy.train)
+    next(passes)
+    checkpoint = first.checkpoint()
+    assert list(passes) == list(second.resume_epochs(toy.train, None, checkpoint))
+    np.testing.assert_equal(first.get_state(), second.get_state())
+
+
+def test_digamma():
+    points = np.geomspace(1e-4, 1e6, 50)
+    np.testing.assert_allclose([lda._digamma(x) for x in points], special.digamma(points), rtol=1e-10, atol=1e-10)
