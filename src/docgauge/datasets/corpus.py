@@ -83,7 +83,7 @@ class Corpus:
         index = np.flatnonzero(index) if index.dtype == bool else index.astype(np.int64)
         tokens = self.tokens.take(index)
         sequences = tokens if self.sequences is self.tokens else self.sequences.take(index)
-        texts = None if self.texts is None else [self.texts[row] for row in index]
+        texts = None if self.texts is None else [self.texts[row] for row in index.tolist()]
         return replace(self, tokens=tokens, sequences=sequences, unknown=self.unknown[index], texts=texts)
 
     def shuffled(self, seed: int = 0) -> Self:

@@ -19,7 +19,8 @@ from docgauge.errors import InputError
 
 UNKNOWN, DROPPED = -1, -2
 _BLOCK_TOKENS = 1 << 18
-_ASCII_LETTERS = bytes(ord(chr(byte).lower()) if chr(byte) in string.ascii_letters else 32 for byte in range(256))
+# Makes ASCII letters small and the rest of ASCII spaces, and leaves the bytes of other characters alone.
+_ASCII_LETTERS = bytes(byte if byte > 127 or chr(byte).isalpha() else 32 for byte in range(256)).lower()
 
 
 def encode(texts: Iterable[str], vocabulary: Sequence[str], recipe: Recipe) -> Corpus:
@@ -84,7 +85,14 @@ def tokeniser(recipe: Recipe) -> Callable[[str], list[str]]:
         # Several times faster than the pattern, and equal to it but for single letters.
         if text.isascii():
             return text.encode().translate(_ASCII_LETTERS).decode().split()
-        return find(normalise(text, lowercase=True))
+        pieces = normalise(text, lowercase=True).encode("utf-8", "replace").translate(_ASCII_LETTERS).decode().split()
+        tokens = []
+        for piece in pieces:
+            if piece.isascii():
+                tokens.append(piece)
+            else:
+                tokens += find(piece)
+        return tokens
 
     return words
 

@@ -17,7 +17,7 @@ ATTEMPTS, PAUSE_SECONDS, TIMEOUT_SECONDS = 3, 1.0, 30
 
 def find(name: str, download: Download, beside: Path) -> Path | None:
     """A good copy that is already on this machine. A bad one is an error, unless it is the cache's."""
-    for folder in filter(None, (os.environ.get("DOCGAUGE_DATA"), beside)):
+    for folder in filter(None, (os.environ.get("DOCGAUGE_DATA"), str(beside))):
         path = Path(folder).expanduser() / name
         if path.is_file():
             if fault := _mismatch(path, download):

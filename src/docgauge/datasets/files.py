@@ -102,7 +102,7 @@ def open_path(path: Path) -> Node:
 def disk_file(path: Path) -> File:
     if not path.is_file():
         raise InputError(f"{path} is not a regular file." if path.exists() else f"There is no file {path}.")
-    return File(str(path), partial(open, path, "rb"), path.stat().st_size)
+    return File(str(path), partial(_open, str(path)), path.stat().st_size)
 
 
 def sidecar_paths(path: Path) -> list[Path]:
@@ -142,6 +142,10 @@ def open_zip(file: File) -> zipfile.ZipFile:
     return archive
 
 
+def _open(path: str) -> IO[bytes]:
+    return open(path, "rb")
+
+
 def _disk_folder(where: str, above: frozenset[str] = frozenset()) -> Folder:
     real = os.path.realpath(where)
     if real in above:
@@ -154,7 +158,7 @@ def _disk_folder(where: str, above: frozenset[str] = frozenset()) -> Folder:
             if entry.is_dir():
                 folder.children[entry.name] = _disk_folder(entry.path, above | {real})
             elif entry.is_file():
-                folder.children[entry.name] = File(entry.path, partial(open, entry.path, "rb"), entry.stat().st_size)
+                folder.children[entry.name] = File(entry.path, partial(_open, entry.path), entry.stat().st_size)
             else:
                 raise InputError(f"{entry.path} is a broken link, or not a regular file.")
     return folder
@@ -180,9 +184,10 @@ def _tar_folder(file: File) -> Folder:
                 raise InputError(f"{file.where} has more members than the limit of {limits.ARCHIVE_MEMBERS:,}.")
             if member.isdir():
                 continue
-            if not member.isfile() or (stream := archive.extractfile(member)) is None:
-                raise InputError(f"{file.where}: the member {member.name!r} is a link or a device, not a file.")
-            _add_member(root, member.name, partial(io.BytesIO, stream.read()), member.size)
+            if not member.isfile() or member.issparse():
+                raise InputError(f"{file.where}: the member {member.name!r} is a link, a device or a sparse file.")
+            # The stream stands at the member's data. `extractfile` would cost more than reading a short document.
+            _add_member(root, member.name, partial(io.BytesIO, archive.fileobj.read(member.size)), member.size)
     return root
 
 

@@ -46,8 +46,11 @@ class Reading(Strict):
     @field_validator("encoding")
     @classmethod
     def _is_a_text_encoding(cls, encoding: str | None) -> str | None:
+        if encoding is None:
+            return None
         try:
-            return encoding and "a".encode(encoding) and codecs.lookup(encoding).name
+            "a".encode(encoding)  # A lookup alone also finds codecs that are not for text.
+            return codecs.lookup(encoding).name
         except LookupError:
             raise ValueError("Give one of Python's encodings, such as utf-8 or cp1251") from None
 

@@ -66,7 +66,11 @@ def read_dataset(folder: str | os.PathLike[str]) -> Dataset:
 
 
 def _arrays(corpus: Corpus) -> dict[str, NDArray[Any]]:
-    arrays = {"ids": corpus.tokens.ids, "offsets": corpus.tokens.offsets, "unknown": corpus.unknown}
+    arrays: dict[str, NDArray[Any]] = {
+        "ids": corpus.tokens.ids,
+        "offsets": corpus.tokens.offsets,
+        "unknown": corpus.unknown,
+    }
     if corpus.sequences is not corpus.tokens:
         arrays |= {"sequence_ids": corpus.sequences.ids, "sequence_offsets": corpus.sequences.offsets}
     if corpus.texts is not None:

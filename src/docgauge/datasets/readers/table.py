@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from typing import Literal
 
 from docgauge.datasets import limits
 from docgauge.datasets.columns import HEADER_WITHIN, find_header, roles_in
@@ -70,7 +71,7 @@ class _Table:
     def records(self, quoted: bool) -> Iterator[Record]:
         """Each row with its first line. A row of another width would shift cells, so it is refused."""
         csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_CHARACTERS))
-        quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+        quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
         reader = csv.reader(
             self._lines(), delimiter=self.delimiter, quoting=quoting, strict=True, skipinitialspace=True
         )
