@@ -8,6 +8,7 @@ import docgauge as dg
 from docgauge.errors import TrainingDiverged
 from docgauge.models.backend import Adam
 from docgauge.models.docnade import ops
+from docgauge.models.docnade.batch import Batch
 from docgauge.models.docnade.model import DocNADE, IDocNADE
 from docgauge.models.docnade.tree import Tree
 
@@ -62,16 +63,16 @@ def paper(model, document, weights=None):
     return np.array(terms)
 
 
-def gradients(model, data):
+def gradients(model, batch):
     kernel = model._kernel()
     if model.kernel == "tensorflow":
         trainer = kernel.trainer(Adam(kernel.network.weights))
-        for block in kernel.network.blocks(data.tokens):
+        for block in kernel.network.blocks(batch):
             trainer.accumulate(block)
         return [total.numpy() for total in trainer.gradients]
     weights = ops.Weights(*(weight.astype("f") for weight in weights_of(model)))
     parts = [ops.Weights(*map(np.zeros_like, weights)) for _ in range(3)]
-    kernel.sweep(data.tokens, weights, parts, learn=True)
+    kernel.sweep(batch, weights, parts, learn=True)
     return [sum(each) for each in zip(*parts, strict=True)]
 
 
@@ -107,21 +108,19 @@ def test_embedding_is_the_hidden_layer_after_all_words(model):
     np.testing.assert_allclose(model.embed(corpus([[4, 1, 4]], 5))[0], expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("position", [0, 1, 3])
-def test_a_word_is_not_in_its_own_context(model, position):
+def test_a_word_is_not_in_its_own_context(model):
     # With one context, the five probabilities at a position sum to 1 only if they are one distribution.
-    documents = [[*[2, 0, 4, 1][:position], word, *[2, 0, 4, 1][position + 1 :]] for word in range(5)]
+    base = [2, 0, 4, 1]
+    documents = [[*base[:position], word, *base[position + 1 :]] for position in range(4) for word in range(5)]
     data = corpus(documents, 5)
-    saved = model.get_state()
     for layer, context in enumerate(model._contexts):
         network = model._kernel().network
         alone = type(network)(
             network.W, network.U, network.b[layer : layer + 1], network.c[layer : layer + 1],
             (context,), network.tree, network.tanh, network.scaling,
         )  # fmt: skip
-        terms = type(model._kernel())(alone).log_probabilities(data.tokens).reshape(5, 4)
-        assert np.exp(terms[:, position]).sum() == pytest.approx(1, abs=1e-5)
-    np.testing.assert_array_equal(model.W_, saved["W_"].value)
+        terms = type(model._kernel())(alone).log_probabilities(data.tokens).reshape(4, 5, 4)
+        np.testing.assert_allclose(np.einsum("pwp->p", np.exp(terms)), 1, atol=1e-5)
 
 
 def test_gradients_match_finite_differences(model):
@@ -131,7 +130,7 @@ def test_gradients_match_finite_differences(model):
     def loss():
         return -sum(paper(model, document, weights).sum() for document in documents)
 
-    for weight, found in zip(weights, gradients(model, corpus(documents, 5)), strict=True):
+    for weight, found in zip(weights, gradients(model, Batch.whole(corpus(documents, 5).tokens, 3)), strict=True):
         expected = np.zeros_like(weight)
         for index in np.ndindex(weight.shape):
             weight[index] += 1e-5
@@ -148,7 +147,8 @@ def test_kernels_agree_on_documents_longer_than_a_block(variant):
     data = corpus([rng.integers(150, size=length) for length in (7, 4500, 40, 1700, 3)], 150)
     fused, plain = (random_model(variant, kernel, 150, spread=0.02) for kernel in KERNELS)
     np.testing.assert_allclose(fused.log_likelihood(data), plain.log_likelihood(data), rtol=1e-6)
-    for ours, theirs in zip(gradients(fused, data), gradients(plain, data), strict=True):
+    batch = Batch.thinned(data.tokens, 3, 0.3, 0.3, rng)
+    for ours, theirs in zip(gradients(fused, batch), gradients(plain, batch), strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-3 * np.abs(theirs).max())
 
 

@@ -11,9 +11,11 @@ from docgauge.datasets.packed import Packed
 from docgauge.models import runtime
 from docgauge.models.backend import Adam
 from docgauge.models.docnade import ops
+from docgauge.models.docnade.batch import Batch
 from docgauge.models.docnade.network import Network
 from docgauge.models.fused import in_parallel
 
+_DOCUMENTS_A_CALL = 1024
 _MOST_TRAINING_THREADS = 8
 """Each thread sums into a gradient of its own. Beyond this, adding those up costs more than it saves."""
 
@@ -30,19 +32,28 @@ class FusedKernel:
     def log_probabilities(self, tokens: Packed) -> NDArray[np.float32]:
         weights = ops.Weights(*(weight.numpy() for weight in self.network.weights))
         with self.single_threaded_blas():
-            return self.sweep(tokens, weights, [weights] * runtime.threads(), learn=False)
+            return self.sweep(
+                Batch.whole(tokens, weights.W.shape[1]), weights, [weights] * runtime.threads(), learn=False
+            )
 
     def trainer(self, adam: Adam) -> "FusedTrainer":
         return FusedTrainer(self, adam)
 
-    def sweep(self, tokens: Packed, weights: ops.Weights, into: list[ops.Weights], learn: bool) -> NDArray[np.float32]:
+    def sweep(self, batch: Batch, weights: ops.Weights, into: list[ops.Weights], learn: bool) -> NDArray[np.float32]:
         """Each token's log-probability. With `learn`, thread i adds its gradient to `into[i]`."""
+        tokens = batch.tokens
         out = np.empty(len(tokens.ids), np.float32)
         cuts = np.searchsorted(tokens.offsets, np.linspace(0, len(out), len(into) + 1))
 
         def work(part: int) -> None:
-            offsets = tokens.offsets[cuts[part] : cuts[part + 1] + 1]
-            ops.sweep(tokens.ids, offsets, weights, self._shape, out, into[part], learn)
+            for first in range(cuts[part], cuts[part + 1], _DOCUMENTS_A_CALL):
+                last = min(first + _DOCUMENTS_A_CALL, cuts[part + 1])
+                bounds = tokens.offsets[first : last + 1]
+                span = slice(bounds[0], bounds[-1])
+                # Copies, so that read-only or strided data needs no compilation of its own.
+                ids, masks = np.array(tokens.ids[span]), np.array(batch.masks[first:last], order="C")
+                documents = ops.Documents(ids, bounds - bounds[0], batch.gains[span], masks)
+                ops.sweep(documents, weights, self._shape, out[span], into[part], learn)
 
         in_parallel(work, len(into))
         return out
@@ -60,7 +71,7 @@ class FusedTrainer:
         self._ends = np.cumsum([np.prod(shape) for shape in self._shapes])
         self._gradients = np.zeros((min(runtime.threads(), _MOST_TRAINING_THREADS), self._ends[-1]), np.float32)
 
-    def train(self, batches: Iterator[tuple[Packed, float]], decay: float) -> float:
+    def train(self, batches: Iterator[tuple[Batch, float]], decay: float) -> float:
         """One step of Adam for each batch, at its rate. Returns the summed loss."""
         adam = self.adam
         groups = (adam.weights, adam.means, adam.squares)
@@ -68,11 +79,11 @@ class FusedTrainer:
         weights, into = self._split(flats[0]), [self._split(row) for row in self._gradients]
         steps, loss = int(adam.steps), 0.0
         with self.kernel.single_threaded_blas():
-            for tokens, rate in batches:
-                loss -= float(self.kernel.sweep(tokens, weights, into, learn=True).sum(dtype=np.float64))
+            for batch, rate in batches:
+                loss -= float(self.kernel.sweep(batch, weights, into, learn=True).sum(dtype=np.float64))
                 steps += 1
                 unbiased = rate * np.sqrt(1 - adam.BETA2**steps) / (1 - adam.BETA1**steps)
-                self._descend(flats, 1 / len(tokens), unbiased, 1 - rate * decay)
+                self._descend(flats, 1 / len(batch.tokens), unbiased, 1 - rate * decay)
         adam.steps.assign(steps)
         for group, flat in zip(groups, flats, strict=True):
             for variable, value in zip(group, self._split(flat), strict=True):

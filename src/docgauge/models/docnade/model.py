@@ -1,6 +1,7 @@
 """DocNADE (Larochelle and Lauly 2012) and iDocNADE (Gupta, Buettner and Schütze 2018)."""
 
 import math
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -11,11 +12,12 @@ from docgauge.errors import NotApplicable
 from docgauge.models import runtime
 from docgauge.models.backend import Adam, on_device, tf, variable
 from docgauge.models.base import LikelihoodKind
+from docgauge.models.docnade.batch import Batch
 from docgauge.models.docnade.network import Context, Network, TensorFlowKernel
 from docgauge.models.docnade.tree import Tree
 from docgauge.models.space import Choice, Range
 from docgauge.models.training import IterativeModel, Training
-from docgauge.settings import Count, NonNegative, Positive
+from docgauge.settings import Count, NonNegative, Positive, Share
 
 if TYPE_CHECKING:
     from docgauge.models.docnade.fused import FusedKernel
@@ -51,6 +53,8 @@ class DocNADE(IterativeModel):
     learning_rate: Positive = 1e-3
     schedule: Literal["constant", "linear"] = "constant"
     weight_decay: NonNegative = 0.0
+    word_dropout: Share = 0.0
+    dropout: Share = 0.0
     batch_size: Count = 100
     kernel: runtime.Kernel = "auto"
 
@@ -94,16 +98,18 @@ class DocNADE(IterativeModel):
         trainer = kernel.trainer(adam)
         steps = math.ceil(len(train) / self.batch_size)
 
-        def rate(step: int) -> float:
-            return self.learning_rate * (1 - step / (steps * self.epochs) if self.schedule == "linear" else 1)
+        def batches(epoch: int, rng: np.random.Generator) -> Iterator[tuple[Batch, float]]:
+            for step, rows in enumerate(np.array_split(rng.permutation(len(train)), steps), epoch * steps):
+                tokens = train.tokens.take(rows)
+                tokens = tokens.shuffled(rng) if self.order == "shuffled" else tokens
+                left = 1 - step / (steps * self.epochs) if self.schedule == "linear" else 1
+                yield (
+                    Batch.thinned(tokens, self.hidden, self.word_dropout, self.dropout, rng),
+                    self.learning_rate * left,
+                )
 
         def run_epoch(epoch: int, rng: np.random.Generator) -> float:
-            rows = np.array_split(rng.permutation(len(train)), steps)
-            batches = (train.tokens.take(batch) for batch in rows)
-            if self.order == "shuffled":
-                batches = (batch.shuffled(rng) for batch in batches)
-            rated = ((batch, rate(step)) for step, batch in enumerate(batches, epoch * steps))
-            return trainer.train(rated, self.weight_decay) / len(train.tokens.ids)
+            return trainer.train(batches(epoch, rng), self.weight_decay) / len(train.tokens.ids)
 
         return Training(run_epoch, {"adam": adam.state})
 
@@ -113,8 +119,8 @@ class DocNADE(IterativeModel):
         unigram = (np.bincount(train.tokens.ids, minlength=size) + 1) / (len(train.tokens.ids) + size)
         self.leaves_ = rng.permutation(size)
         bias = Tree.from_leaves(self.leaves_).biases(unigram) if self.softmax == "tree" else np.log(unigram)
-        self.W_ = variable(rng.normal(0, INIT[0], (size, self.hidden)))
-        self.U_ = variable(rng.normal(0, INIT[1], (size, self.hidden)))
+        self.W_ = variable(rng.normal(0, 0.001, (size, self.hidden)))
+        self.U_ = variable(rng.normal(0, 0.001, (size, self.hidden)))
         self.b_ = variable(np.tile(bias, (layers, 1)))
         self.c_ = variable(np.zeros((layers, self.hidden)))
 
@@ -138,9 +144,6 @@ class DocNADE(IterativeModel):
             else:
                 self._built = key, TensorFlowKernel(network)
         return self._built[1]
-
-
-INIT = [0.01, 0.01]
 
 
 class IDocNADE(DocNADE):

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from docgauge.datasets.packed import Packed
 from docgauge.models.backend import Adam, compiled, tf, variable
+from docgauge.models.docnade.batch import Batch
 from docgauge.models.docnade.tree import Tree
 
 _ROW = 32
@@ -33,6 +34,9 @@ class Block(NamedTuple):
     """The document of each word, or −1 for what fills the last row. Floats, which TensorFlow keeps on a GPU."""
     lengths: NDArray[np.float32]
     """The length of that document."""
+    gains: NDArray[np.float32]
+    masks: NDArray[np.float32]
+    """(tokens, H)."""
     outside: NDArray[np.float32]
     """(2, vocabulary) counts: of the first document before the block, and of the last one after it."""
 
@@ -41,6 +45,8 @@ _BLOCK = Block(
     tf.TensorSpec([None, _ROW], tf.int32),
     tf.TensorSpec([None, _ROW]),
     tf.TensorSpec([None, _ROW]),
+    tf.TensorSpec([None, _ROW]),
+    tf.TensorSpec([None, None]),
     tf.TensorSpec([2, None]),
 )
 
@@ -74,7 +80,7 @@ class Network:
     def log_probabilities(self, block: Block) -> tf.Tensor:
         """(tokens,): log p(v_i | context), averaged over the contexts (equations 1 and 3)."""
         words = tf.reshape(block.words, [-1])
-        h = self.activate(self._context_sums(block), tf.reshape(block.lengths, [-1]))
+        h = self.activate(self._context_sums(block), tf.reshape(block.lengths, [-1])) * block.masks[:, None]
         output = self._softmax(h, words) if self.tree is None else self._tree(h, words, self.tree)
         return tf.reduce_mean(output, axis=1) * tf.cast(tf.reshape(block.documents, [-1]) >= 0, tf.float32)
 
@@ -84,7 +90,7 @@ class Network:
         Masked products take the place of a cumulative sum, which would carry rounding from one
         document into the next.
         """
-        vectors = tf.gather(self.W, block.words)
+        vectors = tf.gather(self.W, block.words) * block.gains[:, :, None]
         before, after = tf.unstack(tf.matmul(block.outside, self.W)[:, None])
         documents = block.documents
         rows = tf.shape(documents)[0]
@@ -138,20 +144,22 @@ class Network:
         np.put_along_axis(top_turns, tree.nodes[:, :levels], tree.turns[:, :levels], axis=1)
         return total + along(self._logits(h, units), tf.gather(top_turns, words))
 
-    def blocks(self, tokens: Packed) -> Iterator[Block]:
-        size = self.W.shape[0]
+    def blocks(self, batch: Batch) -> Iterator[Block]:
+        size, tokens = self.W.shape[0], batch.tokens
         # A full softmax holds a logit for every word at every token.
         step = 2048 if self.tree is not None else int(np.clip(2**22 // size // _ROW, 1, 64)) * _ROW
         rows, lengths, ids = tokens.rows, tokens.lengths, tokens.ids
         for start in range(0, len(ids), step):
             end = min(start + step, len(ids))
             owners = rows[start:end]
-            outside = ids[tokens.offsets[owners[0]] : start], ids[end : tokens.offsets[owners[-1] + 1]]
+            outside = slice(tokens.offsets[owners[0]], start), slice(end, tokens.offsets[owners[-1] + 1])
             yield Block(
                 _in_rows(ids[start:end], 0),
                 _in_rows((owners - owners[0]).astype(np.float32), -1),
                 _in_rows(lengths[owners].astype(np.float32), 0),
-                np.array([np.bincount(part, minlength=size) for part in outside], np.float32),
+                _in_rows(batch.gains[start:end], 0),
+                batch.masks[_in_rows(owners, 0).ravel()],
+                np.array([np.bincount(ids[part], batch.gains[part], size) for part in outside], np.float32),
             )
 
 
@@ -167,7 +175,8 @@ class TensorFlowKernel:
         self._score = compiled(network.log_probabilities, [_BLOCK])
 
     def log_probabilities(self, tokens: Packed) -> NDArray[np.float32]:
-        parts = [self._score(block).numpy() for block in self.network.blocks(tokens)]
+        blocks = self.network.blocks(Batch.whole(tokens, self.network.W.shape[1]))
+        parts = [self._score(block).numpy() for block in blocks]
         return np.concatenate([np.empty(0, np.float32), *parts])[: len(tokens.ids)]
 
     def trainer(self, adam: Adam) -> "TensorFlowTrainer":
@@ -182,13 +191,13 @@ class TensorFlowTrainer:
         self.accumulate = compiled(self._accumulate, [_BLOCK])
         self._update = compiled(self._descend, [tf.TensorSpec([])] * 3)
 
-    def train(self, batches: Iterator[tuple[Packed, float]], decay: float) -> float:
+    def train(self, batches: Iterator[tuple[Batch, float]], decay: float) -> float:
         """One step of Adam for each batch, at its rate. Returns the summed loss."""
         self.loss.assign(0.0)
-        for tokens, rate in batches:
-            for block in self.network.blocks(tokens):
+        for batch, rate in batches:
+            for block in self.network.blocks(batch):
                 self.accumulate(block)
-            self._update(np.float32(1 / len(tokens)), np.float32(rate), np.float32(1 - rate * decay))
+            self._update(np.float32(1 / len(batch.tokens)), np.float32(rate), np.float32(1 - rate * decay))
         return float(self.loss)
 
     def _accumulate(self, block: Block) -> None:

@@ -1,7 +1,7 @@
 """The fused CPU ops: the network's loss and gradient in one sweep, and Adam's update.
 
-Arrays are float32 and named as in `network.py`. Where a gradient is wanted, the output layer overwrites
-each hidden layer h with δ, the gradient of the loss at its pre-activation.
+Arrays are float32 and named as in `network.py`. Where a gradient is wanted, each hidden layer h is
+overwritten with δ, the gradient of the loss at its pre-activation.
 """
 
 from typing import NamedTuple
@@ -31,9 +31,19 @@ class Shape(NamedTuple):
     scaling: bool
 
 
+class Documents(NamedTuple):
+    """The arrays of a `Batch`."""
+
+    ids: Array
+    offsets: Array
+    gains: Array
+    masks: Array
+
+
 @jit
-def sweep(ids: Array, offsets: Array, weights: Weights, shape: Shape, out: Array, into: Weights, learn: bool) -> None:
+def sweep(documents: Documents, weights: Weights, shape: Shape, out: Array, into: Weights, learn: bool) -> None:
     """Write each token's log-probability to `out`. With `learn`, add the gradient of −Σ `out` to `into`."""
+    ids, offsets, gains, masks = documents
     full = len(shape.nodes) == 0
     # A matrix product wants many tokens at once; the tree wants them to stay in the cache.
     enough = 256 if full else 1
@@ -43,24 +53,31 @@ def sweep(ids: Array, offsets: Array, weights: Weights, shape: Shape, out: Array
         while last < len(offsets) - 1 and offsets[last] - offsets[first] < enough:
             last += 1
         start, end = offsets[first], offsets[last]
-        words, bounds = ids[start:end], offsets[first : last + 1] - start
         h = np.empty((end - start, len(weights.c), weights.W.shape[1]), np.float32)
-        for d in range(last - first):
-            _hidden(words[bounds[d] : bounds[d + 1]], weights, shape, h[bounds[d] : bounds[d + 1]])
-        if full:
-            for i in range(0, end - start, 512):
-                j = min(i + 512, end - start)
-                _softmax(words[i:j], h[i:j], weights, shape, out[start + i : start + j], into, learn)
-        else:
-            _tree(words, h, weights, shape, out[start:end], into, learn)
+        owners = np.empty(end - start, np.int64)
+        for d in range(first, last):
+            i, j = offsets[d], offsets[d + 1]
+            owners[i - start : j - start] = d
+            _hidden(ids[i:j], gains[i:j], weights, shape, h[i - start : j - start])
+        for i in range(start, end, 512):
+            j = min(i + 512, end)
+            part, whose = h[i - start : j - start], owners[i - start : j - start]
+            seen = _masked(part, masks, whose)
+            if full:
+                dh = _softmax(ids[i:j], seen, weights, out[i:j], into, learn)
+            else:
+                dh = _tree(ids[i:j], seen, weights, shape, out[i:j], into, learn)
+            if learn:
+                _to_delta(part, dh, masks, whose, shape.tanh)
         if learn:
-            for d in range(last - first):
-                _backpropagate(words[bounds[d] : bounds[d + 1]], h[bounds[d] : bounds[d + 1]], shape, into)
+            for d in range(first, last):
+                i, j = offsets[d], offsets[d + 1]
+                _backpropagate(ids[i:j], gains[i:j], h[i - start : j - start], shape, into)
         first = last
 
 
 @jit
-def _hidden(words: Array, weights: Weights, shape: Shape, h: Array) -> None:
+def _hidden(words: Array, gains: Array, weights: Weights, shape: Shape, h: Array) -> None:
     # h_i = g(s·c + Σ_{k in context} W[v_k])
     length, layers, size = h.shape
     s = f32(length if shape.scaling else 1)
@@ -77,10 +94,10 @@ def _hidden(words: Array, weights: Weights, shape: Shape, h: Array) -> None:
             running[:] = 0
             for step in range(length):
                 i = length - 1 - step if side else step
-                a, w = h[i, layer], weights.W[words[i]]
+                a, w, gain = h[i, layer], weights.W[words[i]], gains[i]
                 for j in range(size):
                     a[j] += running[j]
-                    running[j] += w[j]
+                    running[j] += gain * w[j]
     flat = h.reshape(-1)
     if shape.tanh:
         for j in range(len(flat)):
@@ -91,7 +108,7 @@ def _hidden(words: Array, weights: Weights, shape: Shape, h: Array) -> None:
 
 
 @jit
-def _backpropagate(words: Array, delta: Array, shape: Shape, into: Weights) -> None:
+def _backpropagate(words: Array, gains: Array, delta: Array, shape: Shape, into: Weights) -> None:
     # A word's row of W receives the δ of every position that has it in its context.
     length, layers, size = delta.shape
     s = f32(length if shape.scaling else 1)
@@ -103,9 +120,9 @@ def _backpropagate(words: Array, delta: Array, shape: Shape, into: Weights) -> N
             running[:] = 0
             for step in range(length):
                 i = step if side else length - 1 - step
-                own, dw = delta[i, layer], into.W[words[i]]
+                own, dw, gain = delta[i, layer], into.W[words[i]], gains[i]
                 for j in range(size):
-                    dw[j] += running[j]
+                    dw[j] += gain * running[j]
                     running[j] += own[j]
         dc = into.c[layer]
         for j in range(size):
@@ -113,17 +130,34 @@ def _backpropagate(words: Array, delta: Array, shape: Shape, into: Weights) -> N
 
 
 @jit
-def _to_delta(h: Array, dh: Array, is_tanh: bool) -> None:
-    for j in range(len(h)):
-        h[j] = dh[j] * (f32(1) - h[j]) * (f32(1) + h[j] if is_tanh else h[j])
+def _masked(h: Array, masks: Array, owners: Array) -> Array:
+    seen = np.empty_like(h)
+    for i in range(len(h)):
+        for layer in range(h.shape[1]):
+            target, own, mask = seen[i, layer], h[i, layer], masks[owners[i]]
+            for j in range(len(own)):
+                target[j] = own[j] * mask[j]
+    return seen
 
 
 @jit
-def _tree(words: Array, h: Array, weights: Weights, shape: Shape, out: Array, into: Weights, learn: bool) -> None:
+def _to_delta(h: Array, dh: Array, masks: Array, owners: Array, is_tanh: bool) -> None:
+    # g′ is (1 − h)(1 + h) for tanh and (1 − h)h for the sigmoid.
+    shift = f32(is_tanh)
+    for i in range(len(h)):
+        for layer in range(h.shape[1]):
+            own, gradient, mask = h[i, layer], dh[i, layer], masks[owners[i]]
+            for j in range(len(own)):
+                own[j] = gradient[j] * mask[j] * (f32(1) - own[j]) * (shift + own[j])
+
+
+@jit
+def _tree(words: Array, h: Array, weights: Weights, shape: Shape, out: Array, into: Weights, learn: bool) -> Array:
+    """Write log p to `out`. With `learn`, add the output layer's gradient to `into` and return that of h."""
     _, layers, size = h.shape
     depth = shape.nodes.shape[1]
     margins = np.empty(depth, np.float32)
-    dh = np.empty(size, np.float32)
+    dh = np.zeros_like(h)
     for i, word in enumerate(words):
         nodes, turns = shape.nodes[word], shape.turns[word]
         steps = depth if turns[-1] else depth - 1
@@ -144,19 +178,20 @@ def _tree(words: Array, h: Array, weights: Weights, shape: Shape, out: Array, in
                 margins[m] = -turns[m] * (small if x > 0 else f32(1)) / (f32(1 + small) * f32(layers))
             if not learn:
                 continue
-            dh[:] = 0
+            down = dh[i, layer]
             for m in range(steps):
                 error, u, du = margins[m], weights.U[nodes[m]], into.U[nodes[m]]
                 into.b[layer, nodes[m]] += error
                 for j in range(size):
-                    dh[j] += error * u[j]
+                    down[j] += error * u[j]
                     du[j] += error * own[j]
-            _to_delta(own, dh, shape.tanh)
         out[i] = (linear - np.log(product)) / layers
+    return dh
 
 
 @jit
-def _softmax(words: Array, h: Array, weights: Weights, shape: Shape, out: Array, into: Weights, learn: bool) -> None:
+def _softmax(words: Array, h: Array, weights: Weights, out: Array, into: Weights, learn: bool) -> Array:
+    """As `_tree`."""
     tokens, layers, size = h.shape
     rows = h.reshape(tokens * layers, size)
     logits = np.dot(rows, weights.U.T)
@@ -177,11 +212,12 @@ def _softmax(words: Array, h: Array, weights: Weights, shape: Shape, out: Array,
             for k in range(len(z)):
                 z[k] *= scale
                 db[k] += z[k]
-    if learn:
-        du, more = into.U.reshape(-1), np.dot(logits.T, rows).reshape(-1)
-        for k in range(len(du)):
-            du[k] += more[k]
-        _to_delta(rows.reshape(-1), np.dot(logits, weights.U).reshape(-1), shape.tanh)
+    if not learn:
+        return h
+    du, more = into.U.reshape(-1), np.dot(logits.T, rows).reshape(-1)
+    for k in range(len(du)):
+        du[k] += more[k]
+    return np.dot(logits, weights.U).reshape(h.shape)
 
 
 @jit
