@@ -11,7 +11,7 @@ from pydantic import Field
 
 from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.packed import Packed
-from docgauge.errors import DocgaugeWarning
+from docgauge.errors import DocgaugeWarning, InputError
 from docgauge.models import runtime
 from docgauge.models.backend import variable
 from docgauge.models.paragraph_vectors.examples import Pool, Sampler, blocks
@@ -80,10 +80,10 @@ class ParagraphVectors(IterativeModel):
         def small(rows: int) -> NDArray[np.float32]:
             return rng.standard_normal((rows, self.hidden), np.float32) * (0.1 * self.hidden**-0.5)
 
-        # The last word vector is the padding word's. The last column of the outputs is the bias.
-        outputs = np.zeros((size, (2 * self._reach + 1) * self.hidden + 1), np.float32)
+        (words, _), shape = self._shapes()
+        outputs = np.zeros(shape, np.float32)
         outputs[:, -1] = sampler.log_odds
-        self.words_, self.outputs_ = variable(small(size + 1 if self._reach else 0)), variable(outputs)
+        self.words_, self.outputs_ = variable(small(words)), variable(outputs)
         sums = [variable(np.ones(table.shape[0])) for table in (self.words_, self.outputs_)]
         state = {"vectors": small(len(documents)), "squares": np.ones(len(documents), np.float32), "sums": sums}
         learn = self._kernel().trainer(*sums)
@@ -102,7 +102,9 @@ class ParagraphVectors(IterativeModel):
                     yield (pool := Pool(state["vectors"][rows], state["squares"][rows], steps))
                     state["vectors"][rows], state["squares"][rows] = pool.vectors, pool.squares
 
-            return learn(pools()) / max(sum(sizes), 1)
+            loss = learn(pools()) / max(sum(sizes), 1)
+            # A sum of squares that overflows freezes its row, which would hide the divergence.
+            return loss if all(np.isfinite(squares).all() for squares in (state["squares"], *sums)) else np.inf
 
         return Training(run_epoch, state)
 
@@ -121,9 +123,7 @@ class ParagraphVectors(IterativeModel):
 
     def _dev_loss(self, dev: Corpus) -> float:
         """The loss on the second half of each document, with a vector inferred from the first."""
-        documents = self._read(dev)
-        if not self._reach:
-            documents = dev.shuffled().tokens
+        documents = self._read(dev) if self._reach else dev.shuffled().tokens
         lengths, seen = documents.lengths, documents.lengths // 2
         first = np.arange(len(documents.ids)) < np.repeat(documents.offsets[:-1] + seen, lengths)
         vectors = self._infer(Packed.from_lengths(documents.ids[first], seen))
@@ -131,10 +131,18 @@ class ParagraphVectors(IterativeModel):
         (examples,) = self._sampler().for_inference(held_out, self.seed, 1)
         return self._kernel().loss(vectors, examples) / max(len(examples.targets), 1)
 
+    def _shapes(self) -> tuple[tuple[int, int], tuple[int, int]]:
+        """Of the word vectors, the last of which is the padding word's, and of the outputs, which end in a bias."""
+        size = len(self.vocabulary)
+        return (size + 1 if self._reach else 0, self.hidden), (size, (2 * self._reach + 1) * self.hidden + 1)
+
     def _sampler(self) -> Sampler:
         return Sampler(self.counts_, self._reach, self.negatives, self.sample)
 
     def _kernel(self) -> "TensorFlowKernel | FusedKernel":
+        # The fused loops check no bounds.
+        if (self.words_.shape, self.outputs_.shape) != self._shapes() or len(self.counts_) != len(self.vocabulary):
+            raise InputError(f"The weights of this {self.name} model do not fit its parameters. Train it again.")
         if self.placement().kernel == "tensorflow":
             return TensorFlowKernel(self.words_, self.outputs_)
         from docgauge.models.paragraph_vectors.fused import FusedKernel
