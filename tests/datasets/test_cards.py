@@ -40,7 +40,7 @@ def test_the_eight_corpora_are_built_in(tmp_path):
 
 
 def test_a_card_in_the_study_is_found_by_name_and_its_options_can_be_overridden(write, tmp_path, monkeypatch, rows):
-    write("datasets/raw/a.txt", "x;y\tle chat chat chat\ny\tle café\nx\tchat\n".encode("cp850"))
+    write("datasets/raw/a.txt", "x;y\tle chat chat chat\ny\tle café\nx\tchat chat\n".encode("cp850"))
     write("datasets/raw/b.txt", b"x\tle chien\n")
     write("datasets/stop.txt", "le\n")
     card = """
@@ -58,7 +58,7 @@ def test_a_card_in_the_study_is_found_by_name_and_its_options_can_be_overridden(
     with pytest.warns(UserWarning, match="pets:"):
         data = dg.load_dataset("pets", study=tmp_path)
     assert (data.name, data.about, data.train.vocabulary) == ("pets", {"title": "Pets"}, ("chat",))
-    assert ("train", ("x", "y"), "le chat chat chat") in rows(data)
+    assert (("x", "y"), "le chat chat chat") in [row[1:] for row in rows(data)]
     monkeypatch.chdir(tmp_path)
     assert list_datasets()["pets"] == "Pets"
     with pytest.warns(UserWarning, match="pets:"):

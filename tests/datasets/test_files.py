@@ -55,6 +55,11 @@ def test_a_member_cannot_leave_its_folder(load, write, tmp_path, pack, name):
     assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["packed"]
 
 
+def test_an_archive_of_one_file_is_that_file(load, write):
+    text = "cat dog\nowl cat\n" * 5
+    assert load(write("a.zip", zipped({"lines.txt": text}))).fingerprint == load(write("lines.txt", text)).fingerprint
+
+
 def test_links_are_refused(load, write):
     with pytest.raises(dg.InputError, match="is a link"):
         load(write("a.tar.gz", tarred({"link": ""}, tarfile.SYMTYPE)))

@@ -24,7 +24,7 @@ def read(folder: Folder, reading: Reading) -> Iterator[Documents]:
         yield from _splits(folder, data, splits, reading)
     elif reading.format == "folder" or not data:
         yield from _labelled(folder, reading)
-    elif len(data) == 1 and (isinstance(data[0], Folder) or len(children) > 1 or _is_collection(data[0], reading)):
+    elif len(data) == 1:
         yield from read_child(folder, data[0], reading)
     elif all(isinstance(child, File) and _is_collection(child, reading) for child in data):
         yield Documents([], [], notes=[f"The {len(data)} files of {folder.name} were joined into one dataset."])
@@ -111,9 +111,8 @@ def _labelled(folder: Folder, reading: Reading) -> Iterator[Documents]:
         )
     yield from _skipped([*loose] if groups else [], "they are in no label's folder")
     if not groups and 0 < len(files) < 10 and reading.format is None:
-        yield Documents(
-            [], [], notes=[f"Each file of {folder.name} is one document. --format lines makes each line one."]
-        )
+        note = f"Each file of {folder.name} is one document. --format lines makes each line one."
+        yield Documents([], [], notes=[note])
     yield from read_files(files, reading, folder.where)
 
 
