@@ -124,8 +124,10 @@ class Network:
 
     def _softmax(self, h: tf.Tensor, words: tf.Tensor) -> tf.Tensor:
         # p(w) = exp(b_w + U_w·h) / Σ_w' exp(b_w' + U_w'·h)
-        targets = tf.stack([words] * len(self.contexts), axis=1)
-        return -tf.nn.sparse_softmax_cross_entropy_with_logits(targets, self._logits(h, self.U.shape[0]))
+        size, layers = self.U.shape[0], len(self.contexts)
+        targets = tf.reshape(tf.stack([words] * layers, axis=1), [-1])
+        losses = tf.nn.sparse_softmax_cross_entropy_with_logits(targets, tf.reshape(self._logits(h, size), [-1, size]))
+        return -tf.reshape(losses, [-1, layers])
 
     def _tree(self, h: tf.Tensor, words: tf.Tensor, tree: Tree) -> tf.Tensor:
         # p(w) = Π_m σ(π(w)_m · (b_l + U_l·h)), where l = l(w)_m
