@@ -7,6 +7,7 @@ import typing
 from typing import Annotated, Any, ClassVar, dataclass_transform
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic_core import PydanticSerializationError
 
 from docgauge.errors import InputError, unknown
 
@@ -49,8 +50,16 @@ class Configurable:
     @property
     def params(self) -> dict[str, Any]:
         """Every field as JSON data. Passing it to the constructor gives an equal, unfitted object."""
-        fields = _fields(type(self))
-        return {key: adapter.dump_python(getattr(self, key), mode="json") for key, adapter in fields.items()}
+        values = {}
+        for key, adapter in _fields(type(self)).items():
+            try:
+                values[key] = adapter.dump_python(getattr(self, key), mode="json")
+            except PydanticSerializationError:
+                raise InputError(
+                    f"{self.name}.{key} is a {type(getattr(self, key)).__name__}, which cannot be recorded. "
+                    "Make it a number, a string or a list, or start its name with `_`."
+                ) from None
+        return values
 
     def __repr__(self) -> str:
         values = ", ".join(f"{key}={getattr(self, key)!r}" for key in _fields(type(self)))
