@@ -148,6 +148,12 @@ def test_the_terminal_cuts_no_number_at_80_columns(study):
     assert "[red]\\d{#}" in narrow
 
 
+def test_the_terminal_lines_up_its_numbers(seeds):
+    lines = printed([*seeds("A", [0.9, 0.91, 0.92]), *seeds("B", [0.1] * 3)], 80).splitlines()[-2:]
+    assert ["*" in line for line in lines] == [True, False]
+    assert len({line.index("±") for line in lines}) == 1
+
+
 def test_a_terminal_without_unicode_gets_plain_signs(study):
     text = printed(study, 80, "ascii")
     assert "<=" in text

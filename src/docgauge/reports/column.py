@@ -5,6 +5,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import fmean
 from typing import Literal
 
 from docgauge.benchmark.entries import DatasetInfo, Entry
@@ -55,10 +56,13 @@ class Column:
     def higher_is_better(self) -> bool:
         return all(score.higher_is_better for score in self._scores)
 
+    def details(self, key: str) -> list[float]:
+        """The numbers that the task gave under this key with its scores."""
+        return [score.details[key] for score in self._scores if isinstance(score.details.get(key), int | float)]
+
     def detail(self, key: str) -> float | None:
-        """A figure that the task gave with its scores and that depends on the dataset alone."""
-        values = [score.details[key] for score in self._scores if isinstance(score.details.get(key), int | float)]
-        return math.fsum(values) / len(values) if values else None
+        """The same for a number that depends on the dataset alone."""
+        return fmean(values) if (values := self.details(key)) else None
 
     @cached_property
     def comparable(self) -> bool:
@@ -139,7 +143,7 @@ class Column:
             seeds=seeds,
             kind=str(fits[0].details.get("kind") or ""),
             supervised=bool(about.get("supervised")),
-            machines=tuple(sorted({machine(entry) for entry in entries})) if is_cost else (),
+            machines=tuple(sorted({machine(entry, score) for entry, score in scored})) if is_cost else (),
         )
 
 
@@ -155,8 +159,9 @@ def compare(a: Cell, b: Cell, factors: tuple[float, float] = (1, 1)) -> Differen
     return difference(a.estimate.scaled(factors[0]), b.estimate.scaled(factors[1])) or "one fit gives no interval"
 
 
-def machine(entry: Entry) -> str:
-    environment = entry.fit.environment if entry.fit else {}
+def machine(entry: Entry, cost: Score | None = None) -> str:
+    """Where the fit ran; or where a cost was measured, which for embedding may be another machine."""
+    environment = (entry.fit.environment if entry.fit else {}) | (cost.details if cost else {})
     threads = environment.get("threads")
     parts = [
         environment.get("hardware") or "unknown hardware",

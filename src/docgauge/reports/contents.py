@@ -96,7 +96,8 @@ class Contents:
             for name in board.datasets:
                 yield from exhibits.map_figures(board, name, _slug(f"map-{name}", taken))
 
-        captions, files = {}, {}
+        captions: dict[str, str] = {}
+        files: dict[str, bytes] = {}
         with canvas.styled():
             for drawing in drawings():
                 captions[drawing.name] = drawing.caption

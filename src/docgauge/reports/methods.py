@@ -39,8 +39,7 @@ def paragraph(board: Board, escape: Callable[[str], str], cite: Callable[[Sequen
 
     models = {m: _model_citation(board, m) for m in board.by_model if not board.is_a(m, "supervised")}
     opening = (
-        f"We {'compare' if len(models) > 1 else 'evaluate'} {counted(len(models), 'model')}, {names(models)}, "
-        f"on {counted(len(board.datasets), 'dataset')}: {names(_dataset_citations(board))}."
+        f"We {'compare' if len(models) > 1 else 'evaluate'} {names(models)} on {names(_dataset_citations(board))}."
     )
     rest = [*_recipes(board), *_tasks(board), *_selection(board), *_seeds(board), *_traits(board), *_machines(board)]
     return " ".join([opening, *map(escape, rest)])

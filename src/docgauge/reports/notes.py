@@ -28,6 +28,8 @@ _GAPS = {"failed": "failed: a job failed", "n/a": "n/a: does not apply", "missin
 
 def rank_note(columns: Sequence[Column]) -> str:
     titles = listed(column.measure.title for column in sorted(columns, key=lambda column: column.measure.order))
+    if len({column.measure for column in columns}) == 1 and len(columns) > 1:
+        titles = f"the datasets ({titles})"
     return (
         f"Rank: one plus the number of significantly better models, {'averaged over' if len(columns) > 1 else 'in'} "
         f"{titles}; a model with a gap has none. Rows are ordered by the scores."
@@ -50,6 +52,10 @@ def legend(board: Board, models: Sequence[str], columns: Sequence[Column], score
     if not scores:
         return notes
     notes += [note for kind, note in _KINDS.items() if any(cell.kind == kind for *_, cell in cells)]
+    if errors := [error for column in columns for error in column.details("likelihood_error") if error]:
+        notes.append(f"The standard error of an estimate is at most {max(errors):.2g} nats a word.")
+    if (covered := min((share for column in columns for share in column.details("coverage")), default=1)) < 1:
+        notes.append(f"Coherence leaves out topic words that the text lacks: up to {1 - covered:.1%} of a model's.")
     if any(column.detail("floor") is not None for column in columns):
         notes.append("random words: the coherence of random word lists, which is the floor.")
     if any(_lacks_unigram(column) for column in columns):

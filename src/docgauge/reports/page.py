@@ -14,7 +14,6 @@ from docgauge.reports.leaderboard import (
     dataset_table,
     leaderboards,
     metric_table,
-    overall_table,
     score_item,
     task_table,
 )
@@ -35,6 +34,7 @@ _CURVES = {
 def page(board: Board, title: str, replications: Sequence[Replicated]) -> str:
     datasets = [name for name in board.datasets if board.leading_on(name)]
     seeds = max((cell.seeds for column in board.leading for cell in column.cells.values()), default=0)
+    competing = sum(not board.is_a(model, "supervised") for model in board.models)
     profiles = [_profile(board, model) for model in board.models]
     data = {
         "models": board.models,
@@ -46,7 +46,7 @@ def page(board: Board, title: str, replications: Sequence[Replicated]) -> str:
     return render(
         "index.html",
         title=title,
-        facts=[counted(len(board.models), "model"), counted(len(board.datasets), "dataset"), counted(seeds, "seed")],
+        facts=[counted(competing, "model"), counted(len(board.datasets), "dataset"), counted(seeds, "seed")],
         cautions=notes.cautions(board),
         datasets=datasets,
         tasks=list(dict.fromkeys(measure.task for measure in board.measures)),
@@ -73,7 +73,8 @@ def _views(board: Board, datasets: Sequence[str]) -> list[tuple[str, str, list[T
     """The tables to show for each choice of dataset and task, where the empty string stands for all."""
     views = []
     if len(datasets) > 1:
-        views.append(("", "", [overall_table(board)]))
+        tables = leaderboards(board)
+        views.append(("", "", tables[:1] if len(tables) > len(datasets) else tables))
         shown = [measure for measure, columns in board.measures.items() if _is_compared(board, columns[0])]
         for task, measures in grouped(shown, lambda measure: measure.task).items():
             views.append(("", task, [metric_table(board, measure) for measure in measures]))

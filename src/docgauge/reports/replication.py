@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import get_args
 
 from docgauge.reports import markdown, notes
 from docgauge.reports.board import Board
@@ -23,7 +24,7 @@ from docgauge.reports.table import (
     text_table,
 )
 from docgauge.reports.variants import grouped
-from docgauge.reports.verdicts import Finding, judge, measure_of
+from docgauge.reports.verdicts import Finding, Verdict, judge, measure_of
 
 RULE = (
     "A claim holds if every comparison that it makes is significantly in its favour, and does not hold if any is "
@@ -41,8 +42,7 @@ class Replicated:
     @property
     def tally(self) -> str:
         counts = Counter(finding.verdict for finding in self.findings)
-        verdicts = ("holds", "does not hold", "undecided", "cannot be compared")
-        parts = [f"{verdict}: {counts[verdict]}" for verdict in verdicts if counts[verdict]]
+        parts = [f"{verdict}: {counts[verdict]}" for verdict in get_args(Verdict) if counts[verdict]]
         return f"{counted(len(self.findings), 'claim')} ({'; '.join(parts)})." if parts else ""
 
     def tables(self) -> list[Table]:

@@ -70,7 +70,7 @@ def decimals(column: Column) -> int:
     """Three for a share, fewer as the column's numbers grow."""
     sizes = [abs(cell.estimate.mean) for cell in column.cells.values() if cell.estimate]
     if column.measure.family == "cost":
-        return 0 if min(sizes, default=0) >= 10 else 1 if min(sizes, default=0) >= 0.1 else 2
+        return 0 if min(sizes, default=0) >= 10 else 1 if min(sizes, default=0) >= 1 else 2
     if max(sizes, default=0) < 1e-2 and any(sizes):
         return min(8, 2 - math.floor(math.log10(max(sizes))))
     return 3 if max(sizes, default=0) < 10 else 0 if min(sizes) >= 100 else 1

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 
 import rich.table
 from rich import box
-from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
@@ -38,7 +37,7 @@ class Terminal:
         if any(heading.width for heading in table.headings):
             return [table]
         widths = [
-            _GUTTER + max(cell_len(self._heading(table, index).plain), *(cell.cell_len for cell in cells))
+            _GUTTER + max(text.cell_len for text in [self._heading(table, index), *cells])
             for index, cells in enumerate(self._columns(table))
         ]
         room = self.console.width + _GUTTER - min(widths[0], self.console.width // 2)
@@ -52,9 +51,10 @@ class Terminal:
     def _render(self, table: Table) -> rich.table.Table:
         drawn = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
         for index, heading in enumerate(table.headings):
-            side = "right" if heading.numeric else "left"
-            drawn.add_column(self._heading(table, index), justify=side, no_wrap=heading.numeric, overflow="fold")
-        for row, cells in zip(table.rows, zip(*self._columns(table), strict=True), strict=True):
+            title = self._heading(table, index)
+            title.justify = "right" if heading.numeric else "left"
+            drawn.add_column(title, no_wrap=heading.numeric, overflow="fold")
+        for row, *cells in zip(table.rows, *self._columns(table), strict=True):
             if any(item.text for item in row[1:]):
                 drawn.add_row(*cells)
         return drawn
@@ -64,15 +64,13 @@ class Terminal:
         return self._text(f"{heading.text} {heading.arrow}".strip())
 
     def _columns(self, table: Table) -> list[list[Text]]:
-        """Each column's cells, padded so that the numbers line up whatever follows them."""
+        """Each column's cells, indented so that the numbers line up whatever follows them."""
         columns = []
         for index, heading in enumerate(table.headings):
-            items = [row[index] for row in table.rows] or [Item("")]
-            tails = [self._tail(item) for item in items]
-            width = max(tail.cell_len for tail in tails) if heading.numeric else 0
-            # Rich strips trailing spaces from a cell, so the padding is a space that it takes for a letter.
-            pads = ["\N{NO-BREAK SPACE}" * (width - tail.cell_len) for tail in tails]
-            columns.append([Text.assemble(self._head(i), t, p) for i, t, p in zip(items, tails, pads, strict=True)])
+            heads, tails = ([part(row[index]) for row in table.rows] for part in (self._head, self._tail))
+            head_width, tail_width = (max((text.cell_len for text in texts), default=0) for texts in (heads, tails))
+            width = max(head_width, self._heading(table, index).cell_len - tail_width) if heading.numeric else 0
+            columns.append([Text(" " * (width - h.cell_len)) + h + t for h, t in zip(heads, tails, strict=True)])
         return columns
 
     def _head(self, item: Item) -> Text:

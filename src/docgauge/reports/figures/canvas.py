@@ -23,8 +23,8 @@ INK, FAINT = "#222222", "#9a9a9a"
 _OTHER_SCRIPTS = ("Noto Sans", "Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei")
 _STYLE = {
     "font.size": 7.5,
-    "axes.titlesize": 8.5,
-    "axes.titleweight": "bold",
+    # Nothing is bold, since each further font makes a PDF half as slow again to write.
+    "axes.titlesize": 9.5,
     "axes.titlelocation": "left",
     "axes.titley": 1.0,
     "axes.spines.top": False,
@@ -75,11 +75,11 @@ def label(text: str, longest: int = 40) -> str:
     return text if len(text) <= longest else f"{text[: longest - 1]}…"
 
 
-def stroke(look: Look, lines: bool = True) -> dict[str, Any]:
+def stroke(look: Look, lines: bool = True, size: float = 3.8) -> dict[str, Any]:
     return {
         "color": look.colour,
         "marker": look.marker,
-        "markersize": 3.8 if lines else 5.5,
+        "markersize": size,
         "markeredgecolor": "white",
         "markeredgewidth": 0.3,
         "linewidth": 1.1,
@@ -104,7 +104,7 @@ def grid(
     for row, column in (divmod(place, columns) for place in range(count)):
         x, y = column * wide + left, height - (row + 1) * (above + tall + below) + below
         panels.append(figure.add_axes((x / WIDTH, y / height, (wide - left) / WIDTH, tall / height)))
-    handles = [Line2D([], [], **stroke(look, lines) | {"markersize": 5.5}) for look in legend.values()]
+    handles = [Line2D([], [], **stroke(look, lines, 5.5)) for look in legend.values()]
     # Matplotlib drops a label that starts with an underscore, so the names are filled in afterwards.
     key = figure.legend(handles, ["-"] * len(names), loc="lower center", ncols=across, frameon=False, borderaxespad=0.2)
     for text, name in zip(key.get_texts(), names, strict=True):

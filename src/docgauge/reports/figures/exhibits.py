@@ -28,10 +28,10 @@ def perplexity_figures(board: Board, dataset: str, name: str, looks: Mapping[str
     first = next(iter(chosen.values()))
     words = first["words"][:_MOST_WORDS]
 
-    figure, (left, right) = grid(2, {model: looks[model] for model in pair}, below=0.75)
+    figure, (left, right) = grid(2, {model: looks[model] for model in pair}, below=0.7)
     left.vlines(range(1, len(order) + 1), *perplexities[:, order], color=FAINT, linewidth=0.6)
     for model, values in zip(pair, perplexities, strict=True):
-        left.plot(range(1, len(order) + 1), values[order], **stroke(looks[model], lines=False) | {"markersize": 3.8})
+        left.plot(range(1, len(order) + 1), values[order], **stroke(looks[model], lines=False))
         right.plot(chosen[model]["losses"][:_MOST_WORDS], **stroke(looks[model]))
     left.axvspan(*(np.flatnonzero(order == widest)[0] + 1 + np.array([-0.6, 0.6])), color=INK, alpha=0.12, linewidth=0)
     left.set(title=label(dataset, 30), xlabel="Test documents, by mean perplexity", ylabel="Perplexity")
@@ -42,7 +42,8 @@ def perplexity_figures(board: Board, dataset: str, name: str, looks: Mapping[str
         axes.grid(False, axis="x")
     part = f"the first {_MOST_WORDS} words" if len(first["words"]) > _MOST_WORDS else "each word"
     caption = (
-        f"{' and '.join(pair)} on {dataset}, for the first seed. Left: the perplexity of {len(order)} test documents. "
+        f"Perplexity of {' and '.join(pair)} on {dataset}, for the first seed. Left: {len(order)} short test "
+        f"documents, of which {next(iter(pair))} predicts {np.sum(perplexities[0] < perplexities[1])} better. "
         f"Right: the loss of {part}, in the order scored, in the document where they differ most."
     )
     yield Drawing(name, caption, figure)
@@ -63,7 +64,7 @@ def map_figures(board: Board, dataset: str, name: str) -> Iterator[Drawing]:
         rest = ~np.isin(labels, list(legend))
         axes.plot(x[rest], y[rest], ".", color="#cccccc", markersize=2.5)
         for each, style in legend.items():
-            axes.plot(x[labels == each], y[labels == each], **stroke(style, lines=False) | {"markersize": 3.2})
+            axes.plot(x[labels == each], y[labels == each], **stroke(style, lines=False, size=3.2))
         axes.set(title=label(model, 26), xticks=[], yticks=[])
         axes.spines[:].set(visible=True, color="#dddddd")
     caption = f"Embeddings of test documents of {dataset} in two dimensions, by label, for the first seed."

@@ -26,8 +26,8 @@ def chart_figure(chart: Chart, looks: Mapping[str, Look]) -> Drawing:
             if series.half_width:
                 ends = [series.y[0] - series.half_width, series.y[0] + series.half_width]
                 axes.plot(series.x * 2, ends, color=look.colour, linewidth=0.8)
-            size = {"markersize": 5.5} if len(series.marked) == 1 else {}
-            axes.plot(series.x, series.y, markevery=series.marked, **stroke(look, lines) | size)
+            size = 5.5 if len(series.marked) == 1 else 3.8
+            axes.plot(series.x, series.y, markevery=series.marked, **stroke(look, lines, size))
         if chart.log_x:
             log_x(axes, min(series.x[0] for series in panel), max(series.x[-1] for series in panel))
         else:
@@ -90,7 +90,7 @@ def _diagram(means: Mapping[str, float], distance: float, looks: Mapping[str, Lo
         y, margin = top + (index if on_left else count - 1 - index), 0.03 * (count - 1)
         end = 1 - margin if on_left else count + margin
         line([mean, mean, end], [0, y, y], looks[model].colour, 0.9)
-        axes.plot([end], [y], clip_on=False, **stroke(looks[model], lines=False))
+        axes.plot([end], [y], clip_on=False, **stroke(looks[model], lines=False, size=5.5))
         name = label(model, 21)
         text, side = (f"{name}  {mean:.1f}   ", "right") if on_left else (f"   {mean:.1f}  {name}", "left")
         axes.text(end, y, text, ha=side, va="center")

@@ -33,7 +33,7 @@ function differenceRow(column, a, b, wins) {
   const scores = [a, b].map((model) => html("td", { class: "n wide" }, column.scores[model]));
   const row = html("tr", {}, html("th", { scope: "row" }, column.heading), ...scores);
   if (!Array.isArray(test)) {
-    row.append(html("td", { colspan: 4, class: "muted" }, test ?? "no score for both"));
+    row.append(html("td", { colspan: 4, class: "muted" }, test ?? "needs a score from both"));
     return row;
   }
   const [stored, half, p, corrected] = test, value = a < b ? stored : -stored;
