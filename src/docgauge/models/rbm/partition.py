@@ -1,31 +1,32 @@
 """The Replicated Softmax's partition function, for every document length at once.
 
-Summing out the words leaves Z(D) = Σ_h exp(D·f(h)), with f(h) = a·h + log Σ_k exp(b_k + W_k·h). So the length D is
-an inverse temperature, and annealed importance sampling (AIS; Neal 2001) from D = 0 upwards passes every length.
+Summing out the words leaves Z(D) = Σ_h exp(D·f(h)). So the length D is an inverse temperature, and annealed
+importance sampling (AIS; Neal 2001) from D = 0 upwards passes every length.
+
+Those chains miss narrow peaks of f, which makes Z too small and flatters the model. So further chains start on the
+peaks and anneal downwards. Each kind of chain is a way to draw the same paths h_0 ... h_T, and weighting every path
+by the density of both together (Veach and Guibas 1995) leaves the estimate of Z unbiased.
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import logit
 
-from docgauge.models.backend import compiled, on_device, tf
-from docgauge.models.rbm.machine import SoftmaxRBM, double
+from docgauge.models.backend import on_device
+from docgauge.models.rbm.machine import SoftmaxRBM
+from docgauge.models.rbm.sweeps import Doubles, Sweeps, f_values, find_peaks, make_sweeps
 
-Doubles = NDArray[np.float64]
-Sweeps = Callable[[Doubles, Doubles], tuple[Doubles, Doubles]]
-"""From states (chains, hidden) and thresholds (sweeps, chains, hidden): the last states, and f after each sweep."""
-
-LAST_LENGTH = 2000
-"""Where annealing ends. The chains have settled by then, and their last states serve every longer document."""
+_MIDDLE_LENGTH = 20
+"""Half of the steps lie below this length. Far below it they are even in D, and far above it even in 1/D."""
+_CHAINS_A_PEAK = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Partition:
-    """Weighted hidden states at rising lengths, such that Z(D) ≈ mean(w·exp((D − lengths[t])·f)) at any stage t."""
+    """Weighted hidden states at rising lengths, such that Z(D) ≈ Σ w·exp((D − lengths[t])·f) at any stage t."""
 
     lengths: Doubles
     """(stages,), from 0."""
@@ -33,7 +34,8 @@ class Partition:
     """(stages, states)."""
     f: Doubles
     """(stages, states)."""
-    exact: bool
+    groups: tuple[NDArray[np.int64], ...]
+    """Each row of each array lists states that were drawn alike. An exact sum has none."""
 
     def log_z(self, lengths: ArrayLike) -> tuple[Doubles, Doubles]:
         """log Z(D) and its standard error for each length D."""
@@ -43,80 +45,53 @@ class Partition:
             stage = np.searchsorted(self.lengths, length, side="right") - 1
             log_w = self.log_w[stage] + (length - self.lengths[stage]) * self.f[stage]
             w = np.exp(log_w - log_w.max())
-            estimates[index] = log_w.max() + np.log(w.mean())
-            if not self.exact:
-                errors[index] = w.std(ddof=1) / np.sqrt(len(w)) / w.mean()
+            estimates[index] = log_w.max() + np.log(w.sum())
+            variance = sum(group.shape[1] * w[group].var(1, ddof=1).sum() for group in self.groups)
+            errors[index] = np.sqrt(variance) / w.sum()
         return estimates[position], errors[position]
-
-
-def f(rbm: SoftmaxRBM, h: tf.Tensor) -> tf.Tensor:
-    return tf.reduce_sum(h * rbm.a, 1) + tf.reduce_logsumexp(rbm.visible_input(h), 1)
 
 
 def enumerate_states(rbm: SoftmaxRBM) -> Partition:
     """The exact sum over all hidden states."""
-    words, hidden = rbm.W.shape
+    hidden = rbm.W.shape[1]
     states = (np.arange(2**hidden)[:, None] >> np.arange(hidden) & 1).astype(np.float64)
-    with on_device():
-        precise = rbm.doubled()
-        parts = np.array_split(states, min(len(states), 1 + len(states) * words // 2**18))
-        values = np.concatenate([f(precise, tf.constant(part)) for part in parts])
-    return Partition(np.zeros(1), np.full((1, len(states)), hidden * np.log(2)), values[None], exact=True)
+    return Partition(np.zeros(1), np.zeros((1, len(states))), f_values(rbm, states)[None], groups=())
 
 
 def anneal(rbm: SoftmaxRBM, steps: int, chains: int, seed: int, fused: bool) -> Partition:
-    """One run of AIS. Each step raises the length, and then resamples each hidden unit in turn."""
+    """One run of AIS, with `chains` chains upwards and at most as many downwards."""
     hidden = rbm.W.shape[1]
-    # Even steps up to a length of about one, and geometric ones from there.
-    lengths = np.geomspace(1, 1 + LAST_LENGTH, steps + 1) - 1
+    lengths = _MIDDLE_LENGTH * np.arange(steps + 1) / np.arange(steps + 1, 0, -1)
     rng = np.random.default_rng([seed, 0, 1])
-    h = (rng.random((chains, hidden)) < 0.5).astype(np.float64)
+
+    sweeps = make_sweeps(rbm, fused)
+    starts = (rng.random((chains, hidden)) < 0.5).astype(np.float64)
+    ends, rising = _walk(rbm, sweeps, starts, lengths[1:], rng)
+
+    # A sweep is undone by one that visits the units in the opposite order.
     with on_device():
-        precise = rbm.doubled()
-        stages = [f(precise, tf.constant(h)).numpy()[None]]
-    sweeps = (fused and _fused_sweeps(precise)) or _tensorflow_sweeps(precise)
-    for part in np.array_split(lengths[1:], math.ceil(steps / 32)):
-        # A unit flips with probability σ(D·Δf), which is to say when Δf exceeds logistic noise over D.
-        thresholds = logit(rng.random((len(part), chains, hidden), np.float32)) / part[:, None, None]
-        h, values = sweeps(h, thresholds)
-        stages.append(values)
-    values = np.concatenate(stages)
+        mirrored = replace(rbm, W=rbm.W[:, ::-1], a=rbm.a[::-1])
+    peaks = find_peaks(rbm, sweeps)[0][: chains // _CHAINS_A_PEAK]
+    tops = np.repeat(peaks, _CHAINS_A_PEAK, 0)
+    _, falling = _walk(mirrored, make_sweeps(mirrored, fused), tops[:, ::-1].copy(), lengths[:0:-1], rng)
+
     # log w_t = log Z(0) + Σ_{s<t} (D_{s+1} − D_s)·f(h_s), where Z(0) = 2^hidden
-    gains = np.cumsum(np.diff(lengths)[:, None] * values[:-1], 0)
-    return Partition(lengths, hidden * np.log(2) + np.vstack([np.zeros(chains), gains]), values, exact=False)
+    f = np.hstack([rising, falling[::-1]])
+    log_w = hidden * np.log(2) + np.cumsum(np.vstack([np.zeros(f.shape[1]), np.diff(lengths)[:, None] * f[:-1]]), 0)
+    # A path that ends on a peak is w_T / exp(D_T·f(h_T)) times as likely downwards from there as it is upwards.
+    on_peak = (np.vstack([ends, tops])[:, None] == peaks).all(2).any(1)
+    downwards = np.where(on_peak, np.log(_CHAINS_A_PEAK) + log_w[-1] - lengths[-1] * f[-1], -np.inf)
+    groups = (np.arange(chains)[None], chains + np.arange(len(tops)).reshape(-1, _CHAINS_A_PEAK))
+    return Partition(lengths, log_w - np.logaddexp(np.log(chains), downwards), f, groups)
 
 
-def _fused_sweeps(rbm: SoftmaxRBM) -> Sweeps | None:
-    from docgauge.models.rbm.gibbs_ops import prepare_sweeps
-
-    return prepare_sweeps(*(weight.numpy() for weight in rbm.weights))
-
-
-def _tensorflow_sweeps(rbm: SoftmaxRBM) -> Sweeps:
-    hidden = rbm.W.shape[1]
-
-    def sweep(h: tf.Tensor, thresholds: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        columns = tf.transpose(rbm.W)
-
-        def visit(j: tf.Tensor, h: tf.Tensor, y: tf.Tensor, log_sum: tf.Tensor) -> tuple[tf.Tensor, ...]:
-            sign = 1 - 2 * h[:, j, None]
-            y_flipped = y + sign * columns[j]
-            log_sum_flipped = tf.reduce_logsumexp(y_flipped, 1, keepdims=True)
-            flip = sign * rbm.a[j] + log_sum_flipped - log_sum > thresholds[:, j, None]
-            h += sign * double(flip) * tf.one_hot(j, hidden, dtype=tf.float64)
-            return j + 1, h, tf.where(flip, y_flipped, y), tf.where(flip, log_sum_flipped, log_sum)
-
-        y = rbm.visible_input(h)
-        start = (0, h, y, tf.reduce_logsumexp(y, 1, keepdims=True))
-        h = tf.while_loop(lambda j, *_: j < hidden, visit, start, parallel_iterations=1)[1]
-        return h, f(rbm, h)
-
-    step = compiled(sweep, [tf.TensorSpec([None, hidden], tf.float64)] * 2)
-
-    def sweeps(h: Doubles, thresholds: Doubles) -> tuple[Doubles, Doubles]:
-        values = np.empty(thresholds.shape[:2])
-        for index, row in enumerate(thresholds):
-            h, values[index] = step(h, row)
-        return np.asarray(h), values
-
-    return sweeps
+def _walk(
+    rbm: SoftmaxRBM, sweeps: Sweeps, h: Doubles, lengths: Doubles, rng: np.random.Generator
+) -> tuple[Doubles, Doubles]:
+    """One Gibbs sweep at each length. Returns the last states, and f at the start and after each sweep."""
+    stages = [f_values(rbm, h)[None]]
+    for part in np.array_split(lengths, math.ceil(len(lengths) / 32)):
+        # A unit flips with probability σ(D·Δf), which is to say when Δf exceeds logistic noise over D.
+        h, values = sweeps(h, logit(rng.random((len(part), *h.shape), np.float32)) / part[:, None, None])
+        stages.append(values)
+    return h, np.concatenate(stages)

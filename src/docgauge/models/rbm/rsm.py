@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import Field, NonNegativeInt
 
 from docgauge.datasets.corpus import Corpus
 from docgauge.models.backend import Adam, on_device, tf, variable
@@ -14,6 +14,7 @@ from docgauge.models.rbm.base import BoltzmannModel
 from docgauge.models.rbm.learner import Rule, pack
 from docgauge.models.rbm.machine import SoftmaxRBM, blocks
 from docgauge.models.rbm.partition import Partition, anneal, enumerate_states
+from docgauge.models.rbm.sweeps import f_values, find_peaks, make_sweeps
 from docgauge.models.space import Choice, Range
 from docgauge.models.training import Training
 from docgauge.settings import Count, NonNegative, Positive
@@ -49,8 +50,9 @@ class ReplicatedSoftmax(BoltzmannModel):
     """The k of CD-k."""
     persistent: bool = False
     """Whether the chains go on from the last minibatch instead of starting at the data."""
+    restarts: NonNegativeInt = 0
     ais_steps: Count = 500
-    ais_chains: Annotated[int, Field(ge=2)] = 64
+    ais_chains: Annotated[int, Field(ge=4)] = 64
 
     _annealed: tuple[Any, Partition] | None = None
 
@@ -73,6 +75,8 @@ class ReplicatedSoftmax(BoltzmannModel):
         watched = train.take(rng.permutation(len(train))[:200])
 
         def run_epoch(epoch: int, rng: np.random.Generator) -> float:
+            if self.persistent and self.restarts:
+                self._restart(learner.state[-1])
             with learner.session():
                 for done, rows in self._minibatches(len(train), rng):
                     rate = self.learning_rate * self._decay((epoch + done) / self.epochs)
@@ -110,6 +114,15 @@ class ReplicatedSoftmax(BoltzmannModel):
         with on_device():
             rbm = self._rbm.doubled()
             return np.concatenate([quantity(rbm, v) for v in blocks(corpus.counts, dense=not self._fused)])
+
+    def _restart(self, chains: tf.Variable) -> None:
+        """Move some persistent chains to peaks of f that tower over them, where learning then wears the peaks down."""
+        peaks, heights = find_peaks(self._rbm, make_sweeps(self._rbm, self._fused))
+        h = chains.numpy()
+        level = np.median(f_values(self._rbm, h.round().astype(np.float64)))
+        high = peaks[heights > level][: min(self.restarts, len(h))]
+        h[: len(high)] = high
+        chains.assign(h)
 
     def _reconstruction_loss(self, corpus: Corpus) -> float:
         """Nats a word of the documents given their own hidden probabilities. Unlike the likelihood, it needs no Z."""

@@ -1,10 +1,9 @@
-"""The Gibbs sweeps of annealed importance sampling on a CPU.
+"""Sweeps over the hidden units on a CPU.
 
 A chain keeps p = softmax(b + Wh). Flipping unit j multiplies p by exp(±W_j), so Δf = ±a_j + log(p·exp(±W_j)) is one
 dot product and no exponential. While a chain stands still, as it mostly does at great lengths, even that is reused.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,11 +11,10 @@ from numpy.typing import NDArray
 
 from docgauge.models import runtime
 from docgauge.models.fused import in_parallel, jit
+from docgauge.models.rbm.sweeps import Doubles, Sweeps
 
-Doubles = NDArray[np.float64]
 
-
-def prepare_sweeps(W: Doubles, b: Doubles, a: Doubles) -> Callable[[Doubles, Doubles], tuple[Doubles, Doubles]] | None:
+def fused_sweeps(W: Doubles, b: Doubles, a: Doubles) -> Sweeps | None:
     """The `Sweeps` of this RBM, or None if its probabilities could underflow, so that logarithms are needed."""
     # No state gives a word a log-probability below −spread.
     spread = (b + W.clip(min=0).sum(1)).max() - (b + W.clip(max=0).sum(1)).min() + np.log(len(b))

@@ -1,0 +1,89 @@
+"""The hidden units of a Replicated Softmax with the words summed out: p(h | D) ∝ exp(D·f(h)) at length D."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from docgauge.models.backend import compiled, on_device, tf
+from docgauge.models.rbm.machine import SoftmaxRBM, double
+
+Doubles = NDArray[np.float64]
+Sweeps = Callable[[Doubles, Doubles], tuple[Doubles, Doubles]]
+"""From states (chains, hidden) and thresholds (sweeps, chains, hidden): the last states, and f after each sweep.
+
+A sweep visits the units in order, and flips each one for which that raises f by more than its threshold.
+"""
+
+_STARTS = 256
+_CLIMB = 10
+
+
+def f(rbm: SoftmaxRBM, h: tf.Tensor) -> tf.Tensor:
+    # f(h) = a·h + log Σ_k exp(b_k + W_k·h)
+    return tf.reduce_sum(h * rbm.a, 1) + tf.reduce_logsumexp(rbm.visible_input(h), 1)
+
+
+def f_values(rbm: SoftmaxRBM, states: Doubles) -> Doubles:
+    """f of any number of states, a block at a time."""
+    parts = min(len(states), 1 + len(states) * rbm.W.shape[0] // 2**18)
+    with on_device():
+        precise = rbm.doubled()
+        return np.concatenate([f(precise, tf.constant(part)) for part in np.array_split(states, parts)])
+
+
+def find_peaks(rbm: SoftmaxRBM, sweeps: Sweeps) -> tuple[Doubles, Doubles]:
+    """Distinct local maxima of f and their heights, the highest first.
+
+    The highest peaks tend to be narrow ones, which stand for a few words repeated without end, and which no chain
+    meets by chance. So the climbs start from the states that single words would switch on.
+    """
+    W, b, a = (weight.numpy() for weight in rbm.weights)
+    # Word k alone gives its state a height of at least b_k + Σ_j max(0, a_j + W_kj).
+    words = np.argsort(-(b + (a + W).clip(min=0).sum(1)), kind="stable")[:_STARTS]
+    ends, values = sweeps((a + W[words] > 0).astype(np.float64), np.zeros((_CLIMB, len(words), len(a))))
+    peaks, first = np.unique(ends, axis=0, return_index=True)
+    order = np.argsort(-values[-1, first], kind="stable")
+    return peaks[order], values[-1, first[order]]
+
+
+def make_sweeps(rbm: SoftmaxRBM, fused: bool) -> Sweeps:
+    """For the weights as they are now."""
+    with on_device():
+        precise = rbm.doubled()
+    if fused:
+        from docgauge.models.rbm.sweep_ops import fused_sweeps
+
+        if sweeps := fused_sweeps(*(weight.numpy() for weight in precise.weights)):
+            return sweeps
+    return _tensorflow_sweeps(precise)
+
+
+def _tensorflow_sweeps(rbm: SoftmaxRBM) -> Sweeps:
+    hidden = rbm.W.shape[1]
+
+    def sweep(h: tf.Tensor, thresholds: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        columns = tf.transpose(rbm.W)
+
+        def visit(j: tf.Tensor, h: tf.Tensor, y: tf.Tensor, log_sum: tf.Tensor) -> tuple[tf.Tensor, ...]:
+            sign = 1 - 2 * h[:, j, None]
+            y_flipped = y + sign * columns[j]
+            log_sum_flipped = tf.reduce_logsumexp(y_flipped, 1, keepdims=True)
+            flip = sign * rbm.a[j] + log_sum_flipped - log_sum > thresholds[:, j, None]
+            h += sign * double(flip) * tf.one_hot(j, hidden, dtype=tf.float64)
+            return j + 1, h, tf.where(flip, y_flipped, y), tf.where(flip, log_sum_flipped, log_sum)
+
+        y = rbm.visible_input(h)
+        start = (0, h, y, tf.reduce_logsumexp(y, 1, keepdims=True))
+        h = tf.while_loop(lambda j, *_: j < hidden, visit, start, parallel_iterations=1)[1]
+        return h, f(rbm, h)
+
+    step = compiled(sweep, [tf.TensorSpec([None, hidden], tf.float64)] * 2)
+
+    def sweeps(h: Doubles, thresholds: Doubles) -> tuple[Doubles, Doubles]:
+        values = np.empty(thresholds.shape[:2])
+        for index, row in enumerate(thresholds):
+            h, values[index] = step(h, row)
+        return np.asarray(h), values
+
+    return sweeps
