@@ -45,15 +45,15 @@ class DocNADE(IterativeModel):
 }"""
 
     hidden: Count = 200
-    epochs: Count = 40
+    epochs: Count = 30
     softmax: Literal["tree", "full"] = "tree"
     activation: Literal["tanh", "sigmoid"] = "tanh"
     scaling: bool = False
     order: Literal["shuffled", "text"] = "shuffled"
-    learning_rate: Positive = 1e-3
-    schedule: Literal["constant", "linear"] = "constant"
-    weight_decay: NonNegative = 0.0
-    word_dropout: Share = 0.0
+    learning_rate: Positive = 3e-3
+    schedule: Literal["constant", "linear"] = "linear"
+    weight_decay: NonNegative = 0.1
+    word_dropout: Share = 0.4
     dropout: Share = 0.0
     batch_size: Count = 100
     kernel: runtime.Kernel = "auto"
