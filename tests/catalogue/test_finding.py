@@ -82,7 +82,8 @@ def test_only_models_are_listed(write):
     [
         ("import absent_thing", "pip install absent_thing"),
         ("from umap import UMAP", "pip install umap-learn"),
-        ("raise RuntimeError('boom')", "RuntimeError: boom (broken.py, line 1)"),
+        ("import tqdm\nraise RuntimeError('boom')", "(broken.py, line 2)"),
+        ("1 / 0", "ZeroDivisionError: division by zero (broken.py, line 1)"),
         ("x = undefined", "NameError"),
         ("import sys; sys.exit(3)", "SystemExit: 3"),
         ("from numpy import nothing", "cannot import name 'nothing'"),

@@ -9,6 +9,7 @@ from docgauge.catalogue.shipping import ship
 from docgauge.models.registry import code_version, model_class
 
 CELL = """
+import functools
 import numpy as np
 import docgauge as dg
 
@@ -16,8 +17,17 @@ OFFSET = 1
 TABLE = np.zeros(5000)
 UNUSED = 1
 
+@functools.cache
+def scale():
+    return 7
+
+def power(x, n):
+    return x**n
+
+square = functools.partial(power, n=2)
+
 def shift(x):
-    return x + OFFSET + TABLE.sum()
+    return x + OFFSET + TABLE.sum() + square(scale())
 
 class Cell(dg.Model):
     hidden: int = 2
@@ -49,6 +59,17 @@ def test_a_plugins_version_follows_its_source_and_not_its_place(write):
     assert len({first, version("a", "X = 2", 2), version("a", "X = 1", 3)}) == 3
 
 
+def test_a_version_follows_the_users_own_project(write):
+    write("site/lab_project/__init__.py")
+    write("models/mine.py", "from lab_project import layers", "Scaled")
+    versions = []
+    for size in (1, 22):
+        write("site/lab_project/layers.py", f"SIZE = {size}")
+        cell = CELL.replace("OFFSET = 1", "from lab_project import layers as OFFSET")
+        versions += [code_version(model_class("scaled")), cell_version(cell)]
+    assert len(set(versions)) == 4
+
+
 def test_a_plugins_version_follows_the_built_in_that_it_extends(write, monkeypatch):
     write("child.py", "from docgauge.models.registry import model_class\nclass Child(model_class('tfidf')): pass")
     before = code_version(model_class("child.py:Child"))
@@ -58,7 +79,14 @@ def test_a_plugins_version_follows_the_built_in_that_it_extends(write, monkeypat
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("* 3", "* 4"), ("x + OFFSET", "x - OFFSET"), ("OFFSET = 1", "OFFSET = 2"), ("UNUSED = 1", "TABLE[2500] = 1")],
+    [
+        ("* 3", "* 4"),
+        ("x + OFFSET", "x - OFFSET"),
+        ("OFFSET = 1", "OFFSET = 2"),
+        ("UNUSED = 1", "TABLE[2500] = 1"),
+        ("return 7", "return 8"),
+        ("x**n", "n**x"),
+    ],
 )
 def test_a_notebook_class_changes_version_with_all_that_it_reads(old, new):
     assert cell_version(CELL.replace(old, new)) != cell_version(CELL)

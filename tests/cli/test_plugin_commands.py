@@ -41,7 +41,9 @@ def test_init_changes_no_file(docgauge, tmp_path):
 
 
 def test_list_shows_plugins_with_their_files_and_faults(docgauge, tmp_path):
-    (tmp_path / "models/broken.py").write_text("import docgauge\nprint('noise')\nraise ValueError('[red]no\\x1b[2J')")
+    (tmp_path / "models/broken.py").write_text(
+        "import docgauge\nprint('noise')\nif True: raise ValueError('[red]no\\x1b[2J')"
+    )
     status, output, _ = docgauge("list", "models")
     rows = dict(line.split(maxsplit=1) for line in output.splitlines())
     assert status == 0

@@ -10,6 +10,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
+_RELEASED = frozenset({"site-packages", "dist-packages"})
+
 
 class Declared(NamedTuple):
     """A class at the top level of a file."""
@@ -91,11 +93,15 @@ def neighbours(file: Path) -> list[Path]:
 def is_beside(file: Path, package: str) -> bool:
     """Whether `import package` in `file` means a module in the same folder. An installed one comes first."""
     here = file.parent
-    if not package or package == file.stem or here.name in ("site-packages", "dist-packages"):
+    if not package or package == file.stem or here.name in _RELEASED:
         return False
     if not (here / f"{package}.py").is_file() and not any((here / package).glob("*.py")):
         return False
     return not is_installed(package) or (locate(package) or here / package).is_relative_to(here)
+
+
+def is_released(file: Path) -> bool:
+    return not _RELEASED.isdisjoint(file.parts)
 
 
 def is_installed(package: str) -> bool:

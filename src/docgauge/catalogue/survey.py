@@ -51,10 +51,11 @@ def _problem(listing: Listing, thorough: bool) -> str:
         packages = [package for package in certain_packages(listing.file) if package != own]
         if absent := [package for package in packages if not source.is_installed(package)]:
             return missing_package(absent[0])
-        if not listing.module and not listing.identifier and "docgauge" not in packages:
-            # A file that has nothing to do with us is never run.
-            raises = [node for node in source.read(listing.file).tree.body if isinstance(node, ast.Raise)]
-            return f"{ast.unparse(raises[0])} (line {raises[0].lineno})" if raises else ""
+        if not listing.module:
+            if raises := [node for node in source.read(listing.file).tree.body if isinstance(node, ast.Raise)]:
+                return f"{ast.unparse(raises[0])} ({listing.file.name}, line {raises[0].lineno})"
+            if not listing.identifier and "docgauge" not in packages:
+                return ""  # A file that has nothing to do with us is never run.
     if thorough:
         return _import(listing)
     if all(package in _QUICK or package in sys.modules for package in packages):

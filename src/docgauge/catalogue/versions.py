@@ -2,19 +2,19 @@
 
 import hashlib
 import inspect
+import io
 import pickle
 import sys
 import types
-import weakref
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from docgauge.catalogue.loading import Bundle, bundle_of
+from docgauge.catalogue import source
+from docgauge.catalogue.loading import PACKAGE_PREFIX, Bundle, bundle_of
 
-# What an imported class runs does not change when its file does.
-_imported: weakref.WeakKeyDictionary[type, str] = weakref.WeakKeyDictionary()
+_first_seen: dict[str, str] = {}
 
 # Class attributes that Python, pickling or the registry adds. The placement is in a fit's key already.
 _INCIDENTAL = {"__dict__", "__weakref__", "__module__", "__doc__", "__firstlineno__", "__slotnames__", "_abc_impl"}
@@ -45,17 +45,36 @@ def is_importable(cls: type) -> bool:
 
 
 def _own_code(cls: type) -> str:
-    bundle = bundle_of(cls)
+    bundle, top = bundle_of(cls), cls.__module__.partition(".")[0]
     if not is_importable(cls):
         return _digest(bundle.digest if bundle else "", *_describe(cls, cls.__module__, []))
-    if bundle:
-        return _digest(bundle.digest, cls.__qualname__)
-    if cls not in _imported:
-        top = sys.modules.get(cls.__module__.partition(".")[0])
-        files = sorted(file for folder in getattr(top, "__path__", ()) for file in Path(folder).rglob("*.py"))
-        contents = [file.read_bytes() for file in files] or [Bundle.of(Path(inspect.getfile(cls))).digest]
-        _imported[cls] = _digest(*contents, cls.__qualname__)
-    return _imported[cls]
+    own = bundle.digest if bundle else _package_code(top)
+    bundle = bundle or Bundle.of(Path(inspect.getfile(cls)))
+    held = {top, *(Path(path).parts[0].removesuffix(".py") for path in bundle.contents)}
+    return _digest(cls.__qualname__, own, *map(_users_code, sorted(bundle.packages - held)))
+
+
+def _users_code(module: str) -> str:
+    """Of a module that the user edits, such as a project installed in place. Nothing for a released library."""
+    top = module.partition(".")[0]
+    if top in ("", "docgauge", "__main__", *sys.stdlib_module_names) or top.startswith(PACKAGE_PREFIX):
+        return ""
+    file = source.locate(top)
+    return _package_code(top) if file and file.suffix == ".py" and not source.is_released(file) else ""
+
+
+def _package_code(top: str) -> str:
+    file = source.locate(top)
+    if file and source.is_released(file) and top in _first_seen:
+        return _first_seen[top]
+    if file and file.name != "__init__.py":
+        now = Bundle.of(file).digest
+    else:
+        folders = [file.parent] if file else sys.modules[top].__path__
+        now = _digest(*(path.read_bytes() for folder in folders for path in sorted(Path(folder).rglob("*.py"))))
+    # After an edit, this process may run the old code or the new. Its results then stand for neither.
+    first = _first_seen.setdefault(top, now) if top in sys.modules else now
+    return now if now == first else _digest(first, now)
 
 
 def _describe(value: Any, home: str, path: list[Any]) -> Iterator[str | bytes]:
@@ -64,11 +83,11 @@ def _describe(value: Any, home: str, path: list[Any]) -> Iterator[str | bytes]:
         return
     parts: Any = ()
     if isinstance(value, types.ModuleType):
-        yield value.__name__
-    elif isinstance(value, types.FunctionType) and hasattr(value, "__wrapped__"):
+        yield value.__name__ + _users_code(value.__name__)
+    elif callable(value) and not isinstance(value, type) and hasattr(value, "__wrapped__"):
         parts = [value.__wrapped__]
     elif isinstance(value, type | types.FunctionType) and value.__module__ != home:
-        yield f"{value.__module__}.{value.__qualname__}"
+        yield f"{value.__module__}.{value.__qualname__}{_users_code(value.__module__ or '')}"
     elif isinstance(value, type):
         yield value.__name__
         parts = [*value.__bases__, *sorted((key, item) for key, item in vars(value).items() if key not in _INCIDENTAL)]
@@ -79,7 +98,7 @@ def _describe(value: Any, home: str, path: list[Any]) -> Iterator[str | bytes]:
     elif isinstance(value, types.CodeType):
         yield value.co_code
         parts = [value.co_names, value.co_consts]
-    elif isinstance(value, staticmethod | classmethod | property | cached_property):
+    elif isinstance(value, classmethod | property | cached_property):
         parts = [getattr(value, holder, None) for holder in ("__func__", "fget", "func")]
     elif isinstance(value, dict | list | tuple | set | frozenset):
         yield f"{type(value).__name__} of {len(value)}"
@@ -88,7 +107,8 @@ def _describe(value: Any, home: str, path: list[Any]) -> Iterator[str | bytes]:
     elif type(value).__module__ == home:
         parts = [type(value), getattr(value, "__dict__", None)]
     else:
-        yield _content(value)
+        content, parts = _content(value, home)
+        yield content
     for part in parts:
         yield from _describe(part, home, [*path, value])
 
@@ -99,12 +119,23 @@ def names_in(code: types.CodeType) -> list[str]:
     return [*code.co_names, *inner]
 
 
-def _content(value: Any) -> bytes | str:
+def _content(value: Any, home: str) -> tuple[bytes | str, list[Any]]:
+    """An object's data, and the code from `home` inside it, which a pickle would only name."""
+    code = []
+
+    class Describer(pickle.Pickler):
+        def persistent_id(self, part: Any) -> str | None:
+            if isinstance(part, type | types.FunctionType) and part.__module__ == home:
+                code.append(part)
+                return part.__qualname__
+            return None
+
     try:
-        return pickle.dumps(value, protocol=5)  # Hashed, never stored or loaded.
+        Describer(data := io.BytesIO(), protocol=5).dump(value)  # Hashed, never stored or loaded.
     except Exception:
         # The usual repr holds an address, so such code is retrained rather than wrongly reused.
-        return repr(value)
+        return repr(value), []
+    return data.getvalue(), code
 
 
 def _digest(*parts: str | bytes) -> str:

@@ -1,8 +1,6 @@
 """`docgauge check`."""
 
-import json
-from contextlib import suppress
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
@@ -22,11 +20,14 @@ def check(
     from collections import Counter
     from unittest import SkipTest
 
+    from docgauge.benchmark.variants import typed
     from docgauge.models import runtime
     from docgauge.models.conformance import checks
+    from docgauge.models.registry import model_class
     from docgauge.text import printable
 
-    cases = checks(model, **dict(map(_setting, settings or [])))
+    cls = model_class(model)
+    cases = checks(cls, **typed(cls, dict(map(_setting, settings or []))))
     width, tally = min(shutil.get_terminal_size().columns, 120), Counter[str]()
     with runtime.use_device(device):
         if device == "gpu":
@@ -52,14 +53,11 @@ def check(
     raise typer.Exit(1 if tally["FAILED"] else 0)
 
 
-def _setting(text: str) -> tuple[str, Any]:
+def _setting(text: str) -> tuple[str, str]:
     key, equals, value = text.partition("=")
     if not equals:
         raise InputError(f"--set takes PARAM=VALUE, not {text!r}.")
-    key = key.rpartition(".")[2]  # MODEL.PARAM, as `run` has it, works too.
-    with suppress(json.JSONDecodeError):
-        return key, json.loads(value)
-    return key, value
+    return key.rpartition(".")[2], value  # MODEL.PARAM, as `run` has it, works too.
 
 
 COMMANDS = {"check": check}
