@@ -30,7 +30,7 @@ def perplexity_figures(board: Board, dataset: str, name: str, looks: Mapping[str
 
     figure, (left, right) = grid(2, {model: looks[model] for model in pair}, below=0.7)
     left.vlines(range(1, len(order) + 1), *perplexities[:, order], color=FAINT, linewidth=0.6)
-    for model, values in zip(pair, perplexities, strict=True):
+    for model, values in reversed(list(zip(pair, perplexities, strict=True))):
         left.plot(range(1, len(order) + 1), values[order], **stroke(looks[model], lines=False))
         right.plot(chosen[model]["losses"][:_MOST_WORDS], **stroke(looks[model]))
     left.axvspan(*(np.flatnonzero(order == widest)[0] + 1 + np.array([-0.6, 0.6])), color=INK, alpha=0.12, linewidth=0)
