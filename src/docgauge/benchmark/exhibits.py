@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.manifold import TSNE
 from threadpoolctl import threadpool_limits
@@ -97,7 +97,7 @@ def _word_losses(subject: Subject) -> list[dict[str, Any]]:
     ]
 
 
-def _sample(eligible: NDArray[np.bool_], count: int) -> NDArray[np.int64]:
-    if not eligible.any():
+def _sample(eligible: ArrayLike, count: int) -> NDArray[np.int64]:
+    if not np.any(eligible):
         raise NotApplicable("no test document can be shown")
     return np.sort(np.random.default_rng(0).permutation(np.flatnonzero(eligible))[:count])

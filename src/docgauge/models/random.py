@@ -24,7 +24,7 @@ class Random(Model):
 
     def embed(self, corpus: Corpus) -> NDArray[np.float32]:
         """Standard normal noise that is a function of the seed and the document's words."""
-        bits = mix(corpus.tokens.digests(self.seed)[:, None] + np.arange(self.hidden, dtype=np.uint64))
+        bits = mix(np.add.outer(corpus.tokens.digests(self.seed), np.arange(self.hidden, dtype=np.uint64)))
         return ndtri(((bits >> np.uint64(32)) + 0.5) / 2**32).astype(np.float32)
 
     def topic_weights(self) -> NDArray[np.float64]:

@@ -29,6 +29,6 @@ def inverse_document_frequency(counts: sparse.csr_matrix) -> NDArray[np.float64]
 def weighted(counts: sparse.csr_matrix, frequency: Frequency, word_weights: np.ndarray) -> sparse.csr_matrix:
     """float32 rows of length one, or zero for an empty document."""
     rows = counts.copy()
-    local = {"linear": lambda n: n, "log": lambda n: 1 + np.log(n), "binary": np.ones_like}[frequency](rows.data)
+    local = {"linear": rows.data, "log": 1 + np.log(rows.data), "binary": 1}[frequency]
     rows.data = (local * word_weights[rows.indices]).astype(np.float32)
     return normalize(rows, copy=False) if rows.shape[0] else rows

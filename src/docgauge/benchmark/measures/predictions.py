@@ -30,7 +30,7 @@ def label_scores(
 ) -> list[Score]:
     """Exact-match accuracy and macro-F1."""
     hits = correct(predicted, truth)
-    kept = {"predicted": predicted, "truth": truth}
+    kept: dict[str, np.ndarray] = {"predicted": predicted, "truth": truth}
     if not multi:
         kept = {name: label_numbers(indicator) for name, indicator in kept.items()}
     macro_f1 = f1_score(kept["truth"], kept["predicted"], average="macro", zero_division=0)

@@ -58,7 +58,7 @@ class Library:
     @classmethod
     def _of(cls, corpus: Corpus, vectors: Vectors, labels: list[list[str]]) -> Self:
         rows = np.flatnonzero(corpus.lengths)
-        excerpts = [_excerpt(corpus, row) for row in rows]
+        excerpts = [_excerpt(corpus, row) for row in rows.tolist()]
         return cls(vectors[rows], rows, excerpts, [labels[row] if row < len(labels) else [] for row in rows])
 
     def search(self, model: Model, query: str, count: int) -> list[Hit]:
