@@ -15,12 +15,14 @@ from docgauge.models.rbm.machine import RBM, UpperRBM
 from docgauge.models.training import IterativeModel
 from docgauge.settings import Count
 
+FinalRate = Annotated[float, Field(gt=0, le=1)]
+
 
 class BoltzmannModel(IterativeModel):
     batch_size: Count | None = None
     """Documents in a minibatch. By default 100, or fewer where an epoch would have under 20 minibatches."""
     schedule: Literal["linear", "exponential"] = "linear"
-    final_rate: Annotated[float, Field(gt=0, le=1)] = 0.1
+    final_rate: FinalRate = 0.1
     """The share of a learning rate that is left at the end of its schedule."""
     kernel: runtime.Kernel = "auto"
 

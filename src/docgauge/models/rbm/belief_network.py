@@ -65,12 +65,12 @@ class BeliefNetwork(BoltzmannModel):
         return (self._read(Autoencoder.encode, occurrences(corpus)) - self._centre()).astype(np.float32)
 
     def topic_weights(self) -> NDArray[np.float32]:
-        """How each code unit, from off to on, moves each word's probability in an otherwise average document."""
+        """How each code unit, from off to on, moves each word's log-odds in an otherwise average document."""
         self._fitted_inputs()
         centre, switch = self._centre(), 20 * np.eye(self.hidden)
         with on_device():
             network = self._network.doubled()
-            on, off = (tf.sigmoid(network.decode(tf.constant(centre + sign * switch))) for sign in (1, -1))
+            on, off = (network.decode(tf.constant(centre + sign * switch)) for sign in (1, -1))
             return np.asarray(on - off, np.float32)
 
     def word_vectors(self) -> NDArray[np.float32]:

@@ -5,7 +5,7 @@ importance sampling (AIS; Neal 2001) from D = 0 upwards passes every length.
 
 Those chains miss narrow peaks of f, which makes Z too small and flatters the model. So further chains start on the
 peaks and anneal downwards. Each kind of chain is a way to draw the same paths h_0 ... h_T, and weighting every path
-by the density of both together (Veach and Guibas 1995) leaves the estimate of Z unbiased.
+by the density of both together (Veach and Guibas 1995) counts nothing twice.
 """
 
 import math
@@ -13,15 +13,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import logit
+from scipy.special import logit, logsumexp, softmax
 
 from docgauge.models.backend import on_device
 from docgauge.models.rbm.machine import SoftmaxRBM
-from docgauge.models.rbm.sweeps import Doubles, Sweeps, f_values, find_peaks, make_sweeps
+from docgauge.models.rbm.sweeps import Doubles, Sweeps, climb, f_values, make_sweeps, ranked, word_states
 
 _MIDDLE_LENGTH = 20
 """Half of the steps lie below this length. Far below it they are even in D, and far above it even in 1/D."""
-_CHAINS_A_PEAK = 4
+_PEAKS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +44,10 @@ class Partition:
         for index, length in enumerate(distinct):
             stage = np.searchsorted(self.lengths, length, side="right") - 1
             log_w = self.log_w[stage] + (length - self.lengths[stage]) * self.f[stage]
-            w = np.exp(log_w - log_w.max())
-            estimates[index] = log_w.max() + np.log(w.sum())
-            variance = sum(group.shape[1] * w[group].var(1, ddof=1).sum() for group in self.groups)
-            errors[index] = np.sqrt(variance) / w.sum()
+            estimates[index] = logsumexp(log_w)
+            # What each state adds to log Z(D) − log Z(0), to first order.
+            pull = softmax(log_w) - softmax(self.log_w[0])
+            errors[index] = np.sqrt(sum(group.shape[1] * pull[group].var(1, ddof=1).sum() for group in self.groups))
         return estimates[position], errors[position]
 
 
@@ -71,8 +71,9 @@ def anneal(rbm: SoftmaxRBM, steps: int, chains: int, seed: int, fused: bool) -> 
     # A sweep is undone by one that visits the units in the opposite order.
     with on_device():
         mirrored = replace(rbm, W=rbm.W[:, ::-1], a=rbm.a[::-1])
-    peaks = find_peaks(rbm, sweeps)[0][: chains // _CHAINS_A_PEAK]
-    tops = np.repeat(peaks, _CHAINS_A_PEAK, 0)
+    peaks = _summits(rbm, sweeps, min(_PEAKS, chains // 2))
+    each = chains // len(peaks)
+    tops = np.repeat(peaks, each, 0)
     _, falling = _walk(mirrored, make_sweeps(mirrored, fused), tops[:, ::-1].copy(), lengths[:0:-1], rng)
 
     # log w_t = log Z(0) + Σ_{s<t} (D_{s+1} − D_s)·f(h_s), where Z(0) = 2^hidden
@@ -80,9 +81,19 @@ def anneal(rbm: SoftmaxRBM, steps: int, chains: int, seed: int, fused: bool) -> 
     log_w = hidden * np.log(2) + np.cumsum(np.vstack([np.zeros(f.shape[1]), np.diff(lengths)[:, None] * f[:-1]]), 0)
     # A path that ends on a peak is w_T / exp(D_T·f(h_T)) times as likely downwards from there as it is upwards.
     on_peak = (np.vstack([ends, tops])[:, None] == peaks).all(2).any(1)
-    downwards = np.where(on_peak, np.log(_CHAINS_A_PEAK) + log_w[-1] - lengths[-1] * f[-1], -np.inf)
-    groups = (np.arange(chains)[None], chains + np.arange(len(tops)).reshape(-1, _CHAINS_A_PEAK))
-    return Partition(lengths, log_w - np.logaddexp(np.log(chains), downwards), f, groups)
+    downwards = np.where(on_peak, np.log(each) + log_w[-1] - lengths[-1] * f[-1], -np.inf)
+    groups = (np.arange(chains)[None], chains + np.arange(len(tops)).reshape(-1, each))
+    log_w -= np.logaddexp(np.log(chains), downwards)
+    # Z(0) is known. Scaling the weights to match it cancels most of the noise at short lengths.
+    return Partition(lengths, log_w - logsumexp(log_w[0]) + hidden * np.log(2), f, groups)
+
+
+def _summits(rbm: SoftmaxRBM, sweeps: Sweeps, count: int) -> Doubles:
+    """The highest states found that no single flip improves, since only there can a chain come to rest."""
+    starts = word_states(rbm)
+    # Flipping one unit at a time and moving all at once lead to different peaks.
+    near = np.vstack([starts, ranked(rbm, climb(rbm, starts))[0][: 4 * count]])
+    return ranked(rbm, sweeps(near, np.zeros((10, *near.shape)))[0])[0][:count]
 
 
 def _walk(

@@ -10,11 +10,11 @@ from pydantic import Field, NonNegativeInt
 
 from docgauge.datasets.corpus import Corpus
 from docgauge.models.backend import Adam, on_device, tf, variable
-from docgauge.models.rbm.base import BoltzmannModel
+from docgauge.models.rbm.base import BoltzmannModel, FinalRate
 from docgauge.models.rbm.learner import Rule, pack
 from docgauge.models.rbm.machine import SoftmaxRBM, blocks
 from docgauge.models.rbm.partition import Partition, anneal, enumerate_states
-from docgauge.models.rbm.sweeps import f_values, find_peaks, make_sweeps
+from docgauge.models.rbm.sweeps import climb, f_values, ranked, word_states
 from docgauge.models.space import Choice, Range
 from docgauge.models.training import Training
 from docgauge.settings import Count, NonNegative, Positive
@@ -28,10 +28,10 @@ class ReplicatedSoftmax(BoltzmannModel):
 
     name = "rsm"
     likelihood_kind = "estimate"
-    check_every = 5
+    check_every = 10
     search_space = {
-        "learning_rate": Range(5e-4, 1e-2, log=True),
-        "weight_decay": Range(1e-5, 1e-2, log=True),
+        "learning_rate": Range(1e-3, 2e-2, log=True),
+        "weight_decay": Range(1e-4, 1e-2, log=True),
         "gibbs_steps": Choice(1, 2, 5),
         "persistent": Choice(False, True),
     }
@@ -44,13 +44,15 @@ class ReplicatedSoftmax(BoltzmannModel):
 
     hidden: Count = 50
     epochs: Count = 30
-    learning_rate: Positive = 2e-3
-    weight_decay: NonNegative = 0.0
+    learning_rate: Positive = 8e-3
+    final_rate: FinalRate = 0.01
+    weight_decay: NonNegative = 1e-3
     gibbs_steps: Count = 1
     """The k of CD-k."""
-    persistent: bool = False
+    persistent: bool = True
     """Whether the chains go on from the last minibatch instead of starting at the data."""
-    restarts: NonNegativeInt = 0
+    restarts: NonNegativeInt = 10
+    """The most persistent chains that an epoch moves to peaks of the model's distribution."""
     ais_steps: Count = 500
     ais_chains: Annotated[int, Field(ge=4)] = 64
 
@@ -117,12 +119,13 @@ class ReplicatedSoftmax(BoltzmannModel):
 
     def _restart(self, chains: tf.Variable) -> None:
         """Move some persistent chains to peaks of f that tower over them, where learning then wears the peaks down."""
-        peaks, heights = find_peaks(self._rbm, make_sweeps(self._rbm, self._fused))
+        peaks, heights = ranked(self._rbm, climb(self._rbm, word_states(self._rbm)))
         h = chains.numpy()
         level = np.median(f_values(self._rbm, h.round().astype(np.float64)))
-        high = peaks[heights > level][: min(self.restarts, len(h))]
+        high = peaks[heights > level][: min(self.restarts, len(h) // 4)]
         h[: len(high)] = high
-        chains.assign(h)
+        with on_device():
+            chains.assign(h)
 
     def _reconstruction_loss(self, corpus: Corpus) -> float:
         """Nats a word of the documents given their own hidden probabilities. Unlike the likelihood, it needs no Z."""

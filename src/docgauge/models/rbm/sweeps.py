@@ -16,7 +16,7 @@ A sweep visits the units in order, and flips each one for which that raises f by
 """
 
 _STARTS = 256
-_CLIMB = 10
+_CLIMB = 6
 
 
 def f(rbm: SoftmaxRBM, h: tf.Tensor) -> tf.Tensor:
@@ -32,19 +32,33 @@ def f_values(rbm: SoftmaxRBM, states: Doubles) -> Doubles:
         return np.concatenate([f(precise, tf.constant(part)) for part in np.array_split(states, parts)])
 
 
-def find_peaks(rbm: SoftmaxRBM, sweeps: Sweeps) -> tuple[Doubles, Doubles]:
-    """Distinct local maxima of f and their heights, the highest first.
+def word_states(rbm: SoftmaxRBM) -> Doubles:
+    """Where to look for peaks of f: the states that the strongest words switch on alone.
 
     The highest peaks tend to be narrow ones, which stand for a few words repeated without end, and which no chain
-    meets by chance. So the climbs start from the states that single words would switch on.
+    meets by chance.
     """
     W, b, a = (weight.numpy() for weight in rbm.weights)
     # Word k alone gives its state a height of at least b_k + Σ_j max(0, a_j + W_kj).
     words = np.argsort(-(b + (a + W).clip(min=0).sum(1)), kind="stable")[:_STARTS]
-    ends, values = sweeps((a + W[words] > 0).astype(np.float64), np.zeros((_CLIMB, len(words), len(a))))
-    peaks, first = np.unique(ends, axis=0, return_index=True)
-    order = np.argsort(-values[-1, first], kind="stable")
-    return peaks[order], values[-1, first[order]]
+    return (a + W[words] > 0).astype(np.float64)
+
+
+def climb(rbm: SoftmaxRBM, states: Doubles) -> Doubles:
+    """f is convex, so it cannot fall when h moves to the corner that its gradient points at."""
+    with on_device():
+        h = tf.constant(states, tf.float32)
+        for _ in range(_CLIMB):
+            h = tf.cast(rbm.a + tf.matmul(rbm.visible_mean(h), rbm.W) > 0, tf.float32)
+    return h.numpy().astype(np.float64)
+
+
+def ranked(rbm: SoftmaxRBM, states: Doubles) -> tuple[Doubles, Doubles]:
+    """The distinct states and their values of f, the highest first."""
+    distinct = np.unique(states, axis=0)
+    heights = f_values(rbm, distinct)
+    order = np.argsort(-heights, kind="stable")
+    return distinct[order], heights[order]
 
 
 def make_sweeps(rbm: SoftmaxRBM, fused: bool) -> Sweeps:
