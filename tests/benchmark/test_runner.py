@@ -259,7 +259,7 @@ def test_a_full_disk_loses_nothing(study, monkeypatch, room):
         with pytest.raises(OSError, match="No space"):
             study.run(models=["counts", "descent"])
     assert study.scores() == before
-    assert not list(study.out.rglob("*.tmp"))
+    assert not list(study.out.rglob("*.part"))
     study.fits()
     study.run(models=["counts", "descent"])
     assert "counts" not in study.fits()

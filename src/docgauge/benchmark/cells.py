@@ -72,12 +72,14 @@ class CellWork:
         cell = self.cell
         shares: dict[str, _Share] = {}
         for seed in cell.seeds:
+            fits: dict[Search | None, Job] = {}
             for task in cell.tasks:
                 search = self.search_for.get(task.name)
                 if search and (not search.record or search.error):
                     continue
-                chosen = search.record["chosen"] if search and search.record else {}
-                job = cell.job(chosen, seed) if cell.model else Job(task.scoring.key, None, cell.data)
+                if cell.model and search not in fits:
+                    fits[search] = cell.job(search.record["chosen"] if search and search.record else {}, seed)
+                job = fits.get(search) or Job(task.scoring.key, None, cell.data)
                 share = shares.setdefault(job.key, _Share(job))
                 share.seeds += [] if seed in share.seeds else [seed]
                 share.tasks += [] if task in share.tasks else [task]

@@ -15,7 +15,7 @@ import numpy as np
 from scipy import sparse
 
 from docgauge.benchmark.environment import Meter
-from docgauge.benchmark.records import FORMAT, replacing
+from docgauge.benchmark.records import FORMAT, durably_replacing
 from docgauge.benchmark.selection_metrics import dev_score
 from docgauge.benchmark.task import Criterion, Subject
 from docgauge.catalogue.versions import is_built_in
@@ -223,7 +223,7 @@ class _Passes:
             "progress": [self.checked, self.stale, self.meter.seconds, self.meter.added_mb],
         }
         try:
-            with replacing(file) as temporary:
+            with durably_replacing(file) as temporary:
                 state.write(kept, temporary)
         except OSError as error:
             warnings.warn(f"No checkpoint could be written: {error.strerror}.", DocgaugeWarning, stacklevel=2)

@@ -4,7 +4,6 @@ import io
 import json
 import lzma
 import os
-import uuid
 import warnings
 import zipfile
 from collections.abc import Iterator, Mapping
@@ -16,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from docgauge.benchmark.score import Score
+from docgauge.datasets.cache import replacing
 from docgauge.errors import DocgaugeWarning, InputError
 
 FORMAT = 1
@@ -24,17 +24,12 @@ Record = dict[str, Any]
 
 
 @contextmanager
-def replacing(file: Path) -> Iterator[Path]:
+def durably_replacing(file: Path) -> Iterator[Path]:
     """A temporary name to write to. `file` takes its content once that is complete and on disk."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    temporary = file.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
+    with replacing(file) as temporary:
         yield temporary
         with temporary.open("rb+") as stream:
             os.fsync(stream.fileno())
-        temporary.replace(file)
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 def write_bytes(file: Path, content: bytes) -> None:
@@ -42,7 +37,7 @@ def write_bytes(file: Path, content: bytes) -> None:
     with suppress(OSError):
         if file.read_bytes() == content:
             return
-    with replacing(file) as temporary:
+    with durably_replacing(file) as temporary:
         temporary.write_bytes(content)
 
 

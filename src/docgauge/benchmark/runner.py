@@ -23,7 +23,7 @@ def run(request: Request, resources: Resources, store: Store) -> Tally:
             store.keep_suite(request.content)
         scheduler = Scheduler(store, executor)
         try:
-            scheduler.run(cell.program() for cell in work)
+            scheduler.run([cell.program() for cell in work])
         except BaseException:
             with suppress(OSError), warnings.catch_warnings(action="ignore", category=DocgaugeWarning):
                 write_scores(read_entries([store.folder]), store.folder)

@@ -4,7 +4,7 @@ import sys
 import time
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from filelock import BaseFileLock, Timeout
@@ -42,6 +42,7 @@ class Tally:
 @dataclass(eq=False)
 class _Batch:
     program: Program
+    position: str
     open: int = 0
 
 
@@ -53,14 +54,14 @@ class Scheduler:
         self._running: dict[Job, tuple[Step, _Batch, BaseFileLock, float]] = {}
         self._said: set[str] = set()
 
-    def run(self, programs: Iterable[Program]) -> None:
-        waiting = deque(programs)
+    def run(self, programs: Sequence[Program]) -> None:
+        waiting = deque(_Batch(each, f"[{number}/{len(programs)}]") for number, each in enumerate(programs, 1))
         try:
             while waiting or self._ready or self._running:
                 if self.executor.has_room() and self._start_one():
                     continue
                 if self.executor.has_room() and waiting:
-                    self._advance(_Batch(waiting.popleft()))
+                    self._advance(waiting.popleft())
                 elif self._running:
                     for job, outcome in self.executor.finished(_POLL_SECONDS):
                         self._finish(job, outcome)
@@ -90,7 +91,7 @@ class Scheduler:
             self._ready.remove((step, batch))
             self._running[step.job] = (step, batch, lock, time.monotonic())
             folder = self.store.job(step.job.name)
-            for leftover in folder.glob(".*.tmp"):
+            for leftover in folder.glob(".*.part"):
                 leftover.unlink(missing_ok=True)
             if is_done(step.job, folder):
                 self._finish(step.job, None)
@@ -104,7 +105,7 @@ class Scheduler:
         if outcome is None:
             self.tally.reused += 1
         else:
-            self._report(step, outcome, time.monotonic() - started)
+            self._report(step, batch.position, outcome, time.monotonic() - started)
         step.then(outcome or Outcome())
         lock.release()
         del self._running[job]
@@ -112,7 +113,7 @@ class Scheduler:
         if not batch.open:
             self._advance(batch)
 
-    def _report(self, step: Step, outcome: Outcome, seconds: float) -> None:
+    def _report(self, step: Step, position: str, outcome: Outcome, seconds: float) -> None:
         self.tally.ran += 1
         for message in dict.fromkeys(outcome.warnings):
             if message not in self._said:
@@ -120,11 +121,11 @@ class Scheduler:
                 warnings.warn(message, DocgaugeWarning, stacklevel=2)
         reasons = " ".join(dict.fromkeys(filter(None, (outcome.error, *outcome.task_errors.values()))))
         if not reasons or (outcome.diverged and step.may_diverge):
-            say(f"{step.label}: {'diverged after' if reasons else 'done in'} {seconds:.1f} s")
+            say(f"{position} {step.label}: {'diverged after' if reasons else 'done in'} {seconds:.1f} s")
             return
         self.tally.failed.append(step.label)
         log = self.store.job(step.job.name) / ERROR_LOG
-        say(f"{step.label}: FAILED. {reasons}" + (f" (traceback in {log})" if log.exists() else ""))
+        say(f"{position} {step.label}: FAILED. {reasons}" + (f" (traceback in {log})" if log.exists() else ""))
 
     def _say_once(self, line: str) -> None:
         if line not in self._said:

@@ -24,7 +24,7 @@ _IGNORED = f"""\
 /jobs/*/{WEIGHTS}/
 /jobs/*/{CHECKPOINT}
 /jobs/*/{ERROR_LOG}
-.*.tmp
+.*.part*
 """
 
 

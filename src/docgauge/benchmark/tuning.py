@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 from filelock import Timeout
@@ -66,10 +66,11 @@ class Search:
 
         defaults = self.cell.create({}, 0).params
         sampler = Sampler(self.cell.space, defaults, self.criterion, self.settings.seed, self.settings.trials)
+        datasets = list(cross_validation(self.cell.data, self.cell.folds)) or [self.cell.data]
         trials: list[Record] = []
         while len(trials) < self.size:
             points = sampler.ask()
-            jobs = [self._jobs(point) for point in points]
+            jobs = [self._jobs(point, datasets) for point in points]
             yield [
                 Step(self._label(len(trials) + number, fold), job, partial(self._note, job), may_diverge=True)
                 for number, own in enumerate(jobs, 1)
@@ -100,17 +101,13 @@ class Search:
                 self._values |= trial["fits"]
                 self._errors |= {name: trial["error"] for name in trial["fits"] if "error" in trial}
 
-    @cached_property
-    def _datasets(self) -> list[Dataset]:
-        return list(cross_validation(self.cell.data, self.cell.folds)) if self.cell.folds else [self.cell.data]
-
-    def _jobs(self, point: Point) -> list[Job] | str:
+    def _jobs(self, point: Point, datasets: Sequence[Dataset]) -> list[Job] | str:
         """A job for each fold, or why the model refuses this combination."""
         try:
             self.cell.create(point, 0)
         except InputError as error:
             return str(error)
-        return [self.cell.job(point, self.settings.seed, data) for data in self._datasets]
+        return [self.cell.job(point, self.settings.seed, data) for data in datasets]
 
     def _label(self, trial: int, fold: int) -> str:
         label = f"{self.cell.dataset}, {self.cell.name}, trial {trial} of {self.size} for {self.criterion}"

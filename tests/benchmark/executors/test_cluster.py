@@ -89,3 +89,5 @@ def test_an_address_with_no_cluster_is_refused_at_once(study, ray):
         closed.bind((LOOPBACK, 0))
         with pytest.raises(InputError, match="No Ray cluster"):
             study.run(models="counts", ray=f"{LOOPBACK}:{closed.getsockname()[1]}")
+    with pytest.raises(InputError, match="give HOST:PORT"):
+        study.run(models="counts", ray="local")

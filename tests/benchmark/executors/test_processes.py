@@ -118,15 +118,17 @@ def test_a_run_killed_twenty_times_ends_with_the_scores_of_an_undisturbed_one(st
     for _ in range(20):
         study.fits()
         run = study.start(f"{suite} --out out")
-        # Counted from the first sign of work, or most kills would only meet the imports.
-        study.wait_for(lambda: study.events("fit") or run.poll() is not None)  # noqa: B023
-        time.sleep(moments.uniform(0, 0.4))
+        # Counted in fits and passes, so that the kills are spread over the work on a machine of any speed.
+        steps = moments.randint(1, 14)
+        study.wait_for(lambda: len(study.events("fit") + study.events("epoch")) >= steps or run.poll())  # noqa: B023
+        time.sleep(moments.uniform(0, 0.06))
         run.kill()
-        run.communicate()
-        assert run.returncode == -signal.SIGKILL
+        _, progress = run.communicate()
+        assert run.returncode == -signal.SIGKILL, progress
+    assert any(study.out.glob("jobs/descent-*"))
     study.run(suite)
     assert study.scores() == study.scores("undisturbed")
-    assert not [*study.out.glob("jobs/*/.*.tmp"), *study.out.glob("jobs/*/checkpoint.npz")]
+    assert not [*study.out.glob("jobs/*/.*.part"), *study.out.glob("jobs/*/checkpoint.npz")]
 
 
 def test_two_runs_on_one_folder_share_the_work_and_lose_nothing(study):

@@ -118,7 +118,7 @@ class Cluster:
 
 def _connect(address: str) -> None:
     try:
-        if address not in ("auto", "local"):
+        if address != "auto":
             place = urlsplit(address if "://" in address else f"//{address}")
             if not (place.hostname and place.port):
                 raise ValueError("give HOST:PORT or auto")
