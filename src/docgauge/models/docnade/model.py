@@ -33,9 +33,11 @@ class DocNADE(IterativeModel):
     name = "docnade"
     likelihood_kind = "exact"
     search_space = {
-        "learning_rate": Range(3e-4, 1e-2, log=True),
+        "learning_rate": Range(1e-3, 1e-2, log=True),
         "activation": Choice("tanh", "sigmoid"),
-        "weight_decay": Choice(0.0, 0.03, 0.1, 0.3),
+        "scaling": Choice(False, True),
+        "word_dropout": Choice(0.0, 0.2, 0.4, 0.6),
+        "dropout": Choice(0.0, 0.25, 0.5),
     }
     citation = """@inproceedings{larochelle2012neural,
   author = {Larochelle, Hugo and Lauly, Stanislas},
