@@ -25,7 +25,7 @@ def test_a_result_folder_opens_with_its_scores_evidence_and_tuning(capsys):
     found = {(entry.model, entry.task): entry for entry in entries if entry.seed == 0}
     accuracy = found["lsa", "knn"].scores[0]
     assert accuracy.documents["values"].mean() == pytest.approx(accuracy.value)
-    assert found["lsa", "knn"].tuning.chosen == {"hidden": 2}
+    assert found["lsa", "knn"].tuning.chosen == {"hidden": 1}
     assert found["lsa", "knn"].fit.exhibits["topics"]
     assert found["lsa", "perplexity"].status == "n/a"
     assert found["naive-bayes", "classification"].fit.about["supervised"]

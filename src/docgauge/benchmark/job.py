@@ -113,11 +113,12 @@ class _Execution:
             raise InputError(f"{model.name} would run on {model.placement()} here, not on {self.job.placement}.")
         checkpoints = harness.Checkpoints(self.folder / CHECKPOINT, self.job.checkpoint_seconds)
         harness.warm_up(model, self.job.data)
+        trained = None
         try:
             trained = harness.train(model, self.job.data, checkpoints)
         except NotApplicable as reason:
-            trained, fit["not_applicable"] = None, str(reason)
-        else:
+            fit["not_applicable"] = str(reason)
+        if trained:
             fit |= {"curve": trained.curve, "selected": trained.selected, "cost": trained.cost}
             fit["weights"] = self._save_weights(trained)
         write_record(self.folder / FIT, fit | {"about": _about(model, self.job.code_version)})

@@ -123,8 +123,8 @@ class _Planner:
     def __init__(self, request: Request) -> None:
         self.suite, self.study = request.suite, request.study
         # Taken once, since the version of a notebook's class follows globals that a fit may change.
-        self.code_version = functools.cache(code_version)
-        self.model_class = functools.cache(model_class)
+        self.code_version: Callable[[type], str] = functools.cache(code_version)
+        self.model_class: Callable[[Any], type[Model]] = functools.cache(model_class)
         self.all_datasets, self.datasets = _choose(
             "dataset",
             self.suite.datasets,
@@ -226,17 +226,16 @@ class _Planner:
 
     def _check_restrictions(self) -> None:
         """A misspelt name must be refused even where this run would never consult it."""
-        suite = self.suite
-        for item in (*suite.models, *suite.tasks):
-            variants.names_among("dataset", [*(item.datasets or ()), *getattr(item, "on", ())], self.all_datasets)
-        for restricting in (*suite.datasets, *suite.tasks):
-            variants.names_among("model", restricting.models or (), self.all_models)
+        for item in (*self.suite.datasets, *self.suite.models, *self.suite.tasks):
+            datasets = [*(getattr(item, "datasets", None) or ()), *getattr(item, "on", ())]
+            variants.names_among("dataset", datasets, self.all_datasets)
+            variants.names_among("model", getattr(item, "models", None) or (), self.all_models)
 
     def _override(self, params: Mapping[str, Mapping[str, Any]]) -> None:
+        settable: list[Variant[Any]] = [*self.models, *self.tasks]
         for name, values in params.items():
-            found: list[Any] = variants.matching(name, self.models) or list(variants.matching(name, self.tasks))
-            if not found:
-                raise unknown("model or task in this run:", name, [each.name for each in (*self.models, *self.tasks)])
+            if not (found := variants.matching(name, settable)):
+                raise unknown("model or task in this run:", name, [each.name for each in settable])
             for variant in found:
                 variant.overrides |= values
 

@@ -55,10 +55,14 @@ def read_record(file: Path, *fields: str) -> Record | None:
     except FileNotFoundError:
         return None
     except (ValueError, LookupError, TypeError, AttributeError, lzma.LZMAError):
-        return _damaged(file)
+        _damaged(file)
+        return None
     if version > FORMAT:
         raise InputError(f"{file} has format {version}, and this docgauge reads up to {FORMAT}. Upgrade docgauge.")
-    return record if record.keys() >= set(fields) else _damaged(file)
+    if record.keys() >= set(fields):
+        return record
+    _damaged(file)
+    return None
 
 
 def write_results(file: Path, results: Mapping[str, Record]) -> None:

@@ -7,7 +7,6 @@ from typing import Any
 
 from docgauge.benchmark.records import as_json
 from docgauge.errors import InputError, unknown
-from docgauge.models.base import Model
 from docgauge.models.space import Choice, Range
 from docgauge.settings import _fields
 
@@ -15,7 +14,7 @@ Space = dict[str, dict[str, Any]]
 Point = dict[str, Any]
 
 
-def read_space(cls: type[Model], declared: Mapping[str, Any]) -> Space:
+def read_space(cls: Any, declared: Mapping[str, Any]) -> Space:
     """A model's or a suite's space, with every choice and both ends of every range checked against the field."""
     fields = {name: adapter for name, adapter in _fields(cls).items() if name != "seed"}
     space = {}

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeGuard, TypeVar
 
 from docgauge.benchmark.suite import DatasetItem, ModelItem, TaskItem
 from docgauge.benchmark.task import Task
@@ -77,7 +77,7 @@ def model_variants(item: ModelItem) -> list[Variant[ModelItem]]:
     if not isinstance(spec, Model | type) and hasattr(spec, "fit") and hasattr(spec, "transform"):
         spec, base = create_model("sklearn", estimator=spec), type(spec).__name__.lower()
     if isinstance(spec, Model):
-        spec, values = type(spec), _changed(spec) | values
+        values, spec = _changed(spec) | values, type(spec)
         if values.pop("seed", 0):
             warnings.warn(f"{spec.name} runs with the seeds of the run, not its own.", DocgaugeWarning, stacklevel=2)
     if not isinstance(spec, str | type):
@@ -92,7 +92,7 @@ def model_variants(item: ModelItem) -> list[Variant[ModelItem]]:
 def task_variant(item: TaskItem) -> Variant[TaskItem]:
     spec, values = item.task, dict(item.settings)
     if isinstance(spec, Task):
-        spec, values = type(spec), _changed(spec) | values
+        values, spec = _changed(spec) | values, type(spec)
     base = spec if _is_name(spec) else task_class(spec).name
     return Variant(item.name or base, base, spec, values, item)
 
@@ -132,7 +132,7 @@ def typed(cls: type[Configurable], values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: _reading(cls, name, value) if isinstance(value, str) else value for name, value in values.items()}
 
 
-def _reading(cls: type[Configurable], name: str, text: str) -> Any:
+def _reading(cls: type, name: str, text: str) -> Any:
     for reading in (_literal(text), text, [_literal(part) for part in text.strip("[]()").split(",") if part]):
         with suppress(KeyError, ValueError):
             _fields(cls)[name].validate_python(reading)
@@ -148,7 +148,7 @@ def _literal(text: str) -> Any:
         return text.strip()
 
 
-def _is_name(spec: Any) -> bool:
+def _is_name(spec: Any) -> TypeGuard[str]:
     return isinstance(spec, str) and ".py" not in spec
 
 
