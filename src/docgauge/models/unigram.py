@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from docgauge.datasets.corpus import Corpus
 from docgauge.models.base import Model
-from docgauge.models.space import Range
 from docgauge.settings import Positive
 
 
@@ -17,7 +16,6 @@ class Unigram(Model):
     name = "unigram"
     deterministic = True
     likelihood_kind = "exact"
-    search_space = {"smoothing": Range(0.01, 10.0, log=True)}
     citation = """@book{manning1999foundations,
   author = {Manning, Christopher D. and Sch{\\"u}tze, Hinrich},
   title = {Foundations of Statistical Natural Language Processing},
