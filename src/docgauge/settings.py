@@ -30,7 +30,7 @@ class Configurable:
             cls.name = cls.__name__.lower()
 
     def __init__(self, **values: Any) -> None:
-        fields = _fields(type(self))
+        fields = fields_of(type(self))
         for key in sorted(values.keys() - fields.keys()):
             raise unknown(f"{self.name} parameter", key, fields)
         for key, adapter in fields.items():
@@ -51,7 +51,7 @@ class Configurable:
     def params(self) -> dict[str, Any]:
         """Every field as JSON data. Passing it to the constructor gives an equal, unfitted object."""
         values = {}
-        for key, adapter in _fields(type(self)).items():
+        for key, adapter in fields_of(type(self)).items():
             try:
                 values[key] = adapter.dump_python(getattr(self, key), mode="json")
             except PydanticSerializationError:
@@ -62,12 +62,13 @@ class Configurable:
         return values
 
     def __repr__(self) -> str:
-        values = ", ".join(f"{key}={getattr(self, key)!r}" for key in _fields(type(self)))
+        values = ", ".join(f"{key}={getattr(self, key)!r}" for key in fields_of(type(self)))
         return f"{type(self).__name__}({values})"
 
 
 @functools.cache
-def _fields(cls: type) -> dict[str, TypeAdapter[Any]]:
+def fields_of(cls: type) -> dict[str, TypeAdapter[Any]]:
+    """A validator for each field of a Configurable class."""
     hints: dict[str, Any] = {}
     metadata = set()
     for base in reversed(cls.__mro__):

@@ -8,7 +8,7 @@ from typing import Any
 from docgauge.benchmark.records import as_json
 from docgauge.errors import InputError, unknown
 from docgauge.models.space import Choice, Range
-from docgauge.settings import _fields
+from docgauge.settings import fields_of
 
 Space = dict[str, dict[str, Any]]
 Point = dict[str, Any]
@@ -16,7 +16,7 @@ Point = dict[str, Any]
 
 def read_space(cls: Any, declared: Mapping[str, Any]) -> Space:
     """A model's or a suite's space, with every choice and both ends of every range checked against the field."""
-    fields = {name: adapter for name, adapter in _fields(cls).items() if name != "seed"}
+    fields = {name: adapter for name, adapter in fields_of(cls).items() if name != "seed"}
     space = {}
     for name in sorted(declared):
         if name not in fields:

@@ -20,7 +20,7 @@ from docgauge.datasets.load import list_datasets, load_dataset
 from docgauge.errors import DocgaugeWarning, InputError, unknown
 from docgauge.models.base import Model
 from docgauge.models.registry import create_model, model_class
-from docgauge.settings import Configurable, _fields
+from docgauge.settings import Configurable, fields_of
 
 Item = TypeVar("Item", ModelItem, TaskItem)
 
@@ -135,7 +135,7 @@ def typed(cls: type[Configurable], values: Mapping[str, Any]) -> dict[str, Any]:
 def _reading(cls: type, name: str, text: str) -> Any:
     for reading in (_literal(text), text, [_literal(part) for part in text.strip("[]()").split(",") if part]):
         with suppress(KeyError, ValueError):
-            _fields(cls)[name].validate_python(reading)
+            fields_of(cls)[name].validate_python(reading)
             return reading
     return text  # The constructor will say what is wrong with it.
 
