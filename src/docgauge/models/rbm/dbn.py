@@ -1,5 +1,7 @@
 """The deep belief network: RBMs trained one upon another, then unrolled and fine-tuned."""
 
+from itertools import product
+
 import numpy as np
 
 from docgauge.datasets.corpus import Corpus
@@ -25,8 +27,7 @@ class DBN(BeliefNetwork):
         def run_epoch(epoch: int, rng: np.random.Generator) -> float:
             # Pre-training belongs to the first pass, so that early stopping sees only fine-tuning.
             if epoch == 0:
-                with trainer.pretraining():
-                    self._pretrain(trainer, documents, rng)
+                self._pretrain(trainer, documents, rng)
             total = 0.0
             with trainer.tuner.session():
                 for done, rows in self._minibatches(len(train), rng):
@@ -38,8 +39,8 @@ class DBN(BeliefNetwork):
 
     def _pretrain(self, trainer: Trainer, documents: Packed, rng: np.random.Generator) -> None:
         """Greedily: each RBM is finished before the next one starts."""
-        for depth in range(len(trainer.learners)):
-            for epoch in range(self.pretrain_epochs):
+        with trainer.pretraining():
+            for depth, epoch in product(range(len(trainer.learners)), range(self.pretrain_epochs)):
                 for done, rows in self._minibatches(len(documents), rng):
                     rate = self.pretrain_rate * self._decay((epoch + done) / self.pretrain_epochs)
                     trainer.pretrain(documents.take(rows), range(depth, depth + 1), rate, rng)

@@ -109,7 +109,7 @@ class OnlineDBN(BeliefNetwork):
             self.seen_ += len(batch)
             matrix = occurrences(batch)[batch.lengths > 0]
             if documents := matrix.shape[0]:
-                if not self.learnt_:
+                if not self.learnt_:  # No session has begun yet, so the variables may be set.
                     self._network.calibrate(matrix)
                 self.learnt_ += documents
                 self.mean_document_ += (matrix.getnnz(axis=0) - documents * self.mean_document_) / self.learnt_

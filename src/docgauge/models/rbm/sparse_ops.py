@@ -24,7 +24,7 @@ _thread_pools = functools.cache(ThreadpoolController)
 @contextmanager
 def borrowed(variables: Sequence[tf.Variable]) -> Iterator[list[Floats]]:
     """Copies of the variables to work on in place, which become their values when the scope ends."""
-    arrays = [np.array(variable) for variable in variables]
+    arrays = [np.array(variable.numpy()) for variable in variables]
     try:
         # Overflow is no warning: it shows as a loss that is not finite.
         with _thread_pools().limit(limits=runtime.threads(), user_api="blas"), np.errstate(all="ignore"):
