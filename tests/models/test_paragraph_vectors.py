@@ -257,13 +257,14 @@ def test_steps_are_traced_once_whatever_the_lengths(toy, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_a_document_of_200_000_tokens_needs_under_2_gb(kernel):
     script = f"""
-import numpy as np, docgauge as dg, resource, sys
+import numpy as np, docgauge as dg
 corpus = dg.Corpus.from_ids([np.random.default_rng(0).integers(2000, size=200_000)], list(map(str, range(2000))))
 model = dg.create_model("pv-dm", epochs=1, inference_epochs=1, sample=0, kernel="{kernel}").fit(corpus, corpus)
 assert model.embed(corpus).any()
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
-    assert int(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout) < 2e9
+    assert int(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout) < 2e9 / 1024

@@ -6,6 +6,7 @@ multiplies is never assembled: each slot reads its own row of `vectors` or `word
 
 from typing import Any
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,8 +25,11 @@ Batch = tuple[Ids, Ids, Ids, Ids]
 SPARE = 6
 """Six rows of `outputs` at a time fill the registers. So that a loop may overrun, a row of errors has spare zeros."""
 
+# A call would cost as much as one of these short loops. They are compiled, and cached, as part of their callers.
+_inlined = numba.njit(forceinline=True, error_model="numpy")
 
-@jit
+
+@_inlined
 def _six(targets: Ids, i: int, noise: Ids, group: int, first: int) -> Six:
     """Six of an example's target and noise words from the `first`. The last is repeated if they run out."""
     last = noise.shape[1] - 1
@@ -39,7 +43,7 @@ def _six(targets: Ids, i: int, noise: Ids, group: int, first: int) -> Six:
     )
 
 
-@jit
+@_inlined
 def _add_products(sums: Six, table: Floats, row: int, outputs: Floats, ids: Six, slot: int) -> Six:
     """sums[j] + table[row] · (that slot of outputs[ids[j]])"""
     a, b, c, d, e, f = sums
@@ -54,7 +58,7 @@ def _add_products(sums: Six, table: Floats, row: int, outputs: Floats, ids: Six,
     return a, b, c, d, e, f
 
 
-@jit
+@_inlined
 def _add_rows(sums: Floats, row: int, errors: Floats, i: int, j: int, outputs: Floats, ids: Six, slot: int) -> None:
     """sums[row] += Σ_n errors[i, j + n] · (that slot of outputs[ids[n]])"""
     a, b, c = spread(errors[i, j]), spread(errors[i, j + 1]), spread(errors[i, j + 2])
@@ -70,7 +74,7 @@ def _add_rows(sums: Floats, row: int, errors: Floats, i: int, j: int, outputs: F
         store(sums, row, k, x)
 
 
-@jit
+@_inlined
 def _forward(weights: Weights, batch: Batch, i: int, group: int, errors: Floats, row: int) -> float:
     """Example i's loss. errors[row] gets its derivative for the score of the target, then of each noise word."""
     (vectors, words, outputs, biases), (documents, contexts, targets, noise) = weights, batch
@@ -108,7 +112,7 @@ def document_gradient(weights: Weights, batch: Batch) -> tuple[float, Floats]:
     return loss, gradient
 
 
-@jit
+@_inlined
 def _noise_gradient(d_noise: Floats, first: int, table: Floats, rows: Ids, errors: Floats, i: int, slot: int) -> None:
     """That slot of d_noise[first + j] = Σ_n errors[i + n, 1 + j] · table[rows[n]], for one group of examples."""
     negatives = errors.shape[1] - SPARE
@@ -166,7 +170,7 @@ def backpropagate(
     return loss
 
 
-@jit
+@_inlined
 def _accumulate(gradient: Floats, slot: int, weight: float, table: Floats, row: int) -> None:
     """That slot of gradient[0] += weight · table[row]"""
     for k in range(0, table.shape[1], LANES):
@@ -174,7 +178,7 @@ def _accumulate(gradient: Floats, slot: int, weight: float, table: Floats, row: 
         store(gradient, 0, column, load(gradient, 0, column) + spread(weight) * load(table, row, k))
 
 
-@jit
+@_inlined
 def _adagrad(table: Floats, squares: Floats, row: int, gradient: Floats, rate: float) -> float:
     """Move table[row] down gradient[0], clear the latter, and return the factor applied."""
     square = spread(0)
@@ -188,7 +192,7 @@ def _adagrad(table: Floats, squares: Floats, row: int, gradient: Floats, rate: f
     return step
 
 
-@jit
+@_inlined
 def _owns(row: int, parts: int, part: int) -> bool:
     """Parts take runs of 16 rows in turn: frequent words are spread evenly, and few cache lines are shared."""
     return row // 16 % parts == part
