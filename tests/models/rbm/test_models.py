@@ -47,9 +47,9 @@ def test_topics_and_word_vectors_follow_the_themes(toy, trained):
     vectors = dict(zip(trained.vocabulary, trained.word_vectors(), strict=True))
     assert np.linalg.norm(vectors["moon"] - vectors["orbit"]) < np.linalg.norm(vectors["moon"] - vectors["wheat"])
     assert len(trained.topics()) == trained.hidden
-    # A theme's own words occur under its label alone.
-    themes = [set(" ".join(toy.train.take(toy.labels.train == label).texts).split()) for label in toy.labels.names]
-    assert np.mean([sum(set(topic) <= theme for theme in themes) == 1 for topic in trained.topics(3)]) >= 0.5
+    # A unit is high in the documents that use its topic's words.
+    usage = toy.test.counts @ trained.topic_weights().T / toy.test.lengths[:, None]
+    assert np.median([np.corrcoef(*pair)[0, 1] for pair in zip(usage.T, trained.embed(toy.test).T, strict=True)]) > 0.7
 
 
 def test_embedding_is_the_same_alone_reloaded_and_by_either_kernel(toy, trained, tmp_path):
