@@ -23,6 +23,8 @@ _KINDS = {
     "estimate": "≈: from an estimate of the likelihood, which may flatter the model.",
     "pseudo": "In parentheses: from a pseudo-likelihood, which is not comparable with the rest and not ranked.",
 }
+_RANK = "Rank: one plus the number of significantly better models, "
+_GAP_RANK = "; a model with a gap has none. Rows are ordered by the scores."
 _GAPS = {"failed": "failed: a job failed", "n/a": "n/a: does not apply", "missing": "–: not run"}
 
 
@@ -30,10 +32,7 @@ def rank_note(columns: Sequence[Column]) -> str:
     titles = listed(column.measure.title for column in sorted(columns, key=lambda column: column.measure.order))
     if len({column.measure for column in columns}) == 1 and len(columns) > 1:
         titles = f"the datasets ({titles})"
-    return (
-        f"Rank: one plus the number of significantly better models, {'averaged over' if len(columns) > 1 else 'in'} "
-        f"{titles}; a model with a gap has none. Rows are ordered by the scores."
-    )
+    return f"{_RANK}{'averaged over' if len(columns) > 1 else 'in'} {titles}{_GAP_RANK}"
 
 
 def legend(board: Board, models: Sequence[str], columns: Sequence[Column], scores: bool = True) -> list[str]:
@@ -69,7 +68,11 @@ def legend(board: Board, models: Sequence[str], columns: Sequence[Column], score
 
 def merged(tables: Sequence[Table]) -> list[str]:
     """The notes of several tables, each once."""
-    return sorted(dict.fromkeys(note for table in tables for note in table.notes), key=lambda note: note != SCORES)
+    notes = dict.fromkeys(note for table in tables for note in table.notes)
+    # Tables that are ranked by different columns say the same first and last.
+    ranks = [note.removeprefix(_RANK).removesuffix(_GAP_RANK) for note in notes if note.startswith(_RANK)]
+    lead = [note for note in notes if note == SCORES] + [f"{_RANK}{', or '.join(ranks)}{_GAP_RANK}"] * bool(ranks)
+    return lead + [note for note in notes if note != SCORES and not note.startswith(_RANK)]
 
 
 def cautions(board: Board) -> list[str]:
