@@ -101,8 +101,8 @@ class Catalogue:
     def load(self, spec: str | type) -> Any:
         """The class that `spec` stands for, imported."""
         listing = self.find(spec) if isinstance(spec, str) else None
-        cls = listing.load() if listing else spec
-        if not (isinstance(cls, type) and issubclass(cls, getattr(docgauge, self.bases[0]))):
+        cls: Any = listing.load() if listing else spec
+        if getattr(docgauge, self.bases[0]) not in getattr(cls, "__mro__", ()):
             what = listing.place if listing else repr(spec)
             raise InputError(f"{what} is not a {self.kind}: it must be a subclass of docgauge.{self.bases[0]}.")
         if listing and listing.origin.startswith("package "):

@@ -18,8 +18,7 @@ class Shipment:
     name: str
 
     def load(self) -> Any:
-        bundle = self.home if isinstance(self.home, Bundle) else None
-        with importing(self.name, bundle and bundle.file):
+        with importing(self.name, self.home.file if isinstance(self.home, Bundle) else None):
             if isinstance(self.home, Bundle):
                 module = self.home.load()
             else:

@@ -64,17 +64,18 @@ class Check:
             raise self._crashed(error) from error
 
     def _crashed(self, error: Exception) -> CheckFailed:
-        libraries = (Path(__file__).parents[2], *(sysconfig.get_path(kind) for kind in ("stdlib", "purelib")))
+        libraries = (Path(__file__).parents[2], *(Path(sysconfig.get_path(kind)) for kind in ("stdlib", "purelib")))
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if not any(map(Path(frame.filename).is_relative_to, libraries))]
         own = [frame for frame in own if frame.line]
         place = f" in {own[-1].name} ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
         words = len(FEW_WORDS if self.rule is outputs.likelihood else WORDS)
         sizes = f"This check trains on about 400 documents over {words} words; if that is too few, set smaller sizes."
-        mend = {
+        hints: dict[Callable[[Probe], None], str] = {
             outputs.short_documents: "Allow for documents with no word, one word or two, and for `dev=None`.",
             stability.batches: "Allow for any number of documents, a single one too.",
-        }.get(self.rule, sizes)
+        }
+        mend = hints.get(self.rule, sizes)
         return CheckFailed(f"It raised {type(error).__name__}{place}: {str(error).strip().rstrip('.')}.", mend)
 
 
@@ -85,8 +86,9 @@ def checks(model: str | type[Model] | Model, /, **params: Any) -> list[Check]:
     def test_my_model(check):
         check()
     """
-    if isinstance(model, Model):
-        model, params = type(model), model.params | params
-    probe = Probe(model_class(model), params)
+    if isinstance(model, str | type):
+        probe = Probe(model_class(model), params)
+    else:
+        probe = Probe(model_class(type(model)), model.params | params)
     probe.new()
     return [Check(rule, probe) for rule in _RULES]

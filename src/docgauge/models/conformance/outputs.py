@@ -59,12 +59,12 @@ def shapes(probe: Probe) -> None:
 
 def short_documents(probe: Probe) -> None:
     """Empty and very short documents keep their rows, in training too."""
-    short = [[], [0], [len(WORDS) - 1], [3, 3], [1, 2], []]
+    short: list[list[int]] = [[], [0], [len(WORDS) - 1], [3, 3], [1, 2], []]
     model = probe.new()
     model.fit(corpus([*short, *themed(354, seed=1)]))
     usual = answers(model, probe.test, BY_DOCUMENT)
     _require_well_formed(usual, len(probe.test), " after training on empty and one-word documents")
-    for documents in (short, [[]], [[0]]):
+    for documents in (short, short[:1], short[1:2]):
         found = answers(model, batch := corpus(documents), BY_DOCUMENT)
         _require_well_formed(found, len(batch), " for empty or very short documents")
         _require_same_width(usual, found)
