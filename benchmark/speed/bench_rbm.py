@@ -7,6 +7,7 @@ from sklearn.neural_network import BernoulliRBM
 from timing import Ratio, race, seconds
 
 import docgauge as dg
+from docgauge.datasets.dataset import Dataset
 from docgauge.models.rbm.belief_network import occurrences
 from docgauge.models.rbm.dbn import DBN
 from docgauge.models.rbm.learner import pack
@@ -35,7 +36,7 @@ def contrastive_divergence(train: dg.Corpus, repeats: int) -> Ratio:
     )
 
 
-def likelihood(data: dg.Dataset, repeats: int) -> Ratio:
+def likelihood(data: Dataset, repeats: int) -> Ratio:
     test = data.test.take(data.test.lengths > 0)
     first = seconds(lambda: dg.create_model("rsm", epochs=1, ais_steps=1).fit(data.dev).log_likelihood(data.dev))
     shares, error = [], 0.0

@@ -43,13 +43,18 @@ def test_neighbours_share_a_label(toy, trained):
     assert np.mean(toy.labels.train[nearest] == toy.labels.test[:, None]) > 0.9
 
 
-def test_topics_and_word_vectors_follow_the_themes(toy, trained):
+def test_word_vectors_follow_the_themes(trained):
     vectors = dict(zip(trained.vocabulary, trained.word_vectors(), strict=True))
     assert np.linalg.norm(vectors["moon"] - vectors["orbit"]) < np.linalg.norm(vectors["moon"] - vectors["wheat"])
     assert len(trained.topics()) == trained.hidden
-    # A unit is high in the documents that use its topic's words.
-    usage = toy.test.counts @ trained.topic_weights().T / toy.test.lengths[:, None]
-    assert np.median([np.corrcoef(*pair)[0, 1] for pair in zip(usage.T, trained.embed(toy.test).T, strict=True)]) > 0.7
+
+
+# A deep decoder need not be monotonic in a code unit, so this holds only without layers between.
+@pytest.mark.parametrize(("name", "options"), [("rsm", {}), ("dbn", {"layers": ()}), ("dbn-online", {"layers": ()})])
+def test_a_unit_is_high_in_documents_that_use_its_topic(toy, name, options):
+    model = small(name, epochs=10, **options).fit(toy.train)
+    usage = toy.test.counts @ model.topic_weights().T / toy.test.lengths[:, None]
+    assert np.median([np.corrcoef(*pair)[0, 1] for pair in zip(usage.T, model.embed(toy.test).T, strict=True)]) > 0.7
 
 
 def test_embedding_is_the_same_alone_reloaded_and_by_either_kernel(toy, trained, tmp_path):
