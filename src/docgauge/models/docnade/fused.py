@@ -25,8 +25,8 @@ class FusedKernel:
         import scipy.linalg  # noqa: F401  Numba multiplies with SciPy's BLAS, which must be loaded to be limited.
 
         self.network = network
-        tree = network.tree or (np.empty((0, 0), np.int32), np.empty((0, 0), np.float32))
-        self._shape = ops.Shape(np.array(network.contexts), *tree, network.tanh, network.scaling)
+        nodes, turns = network.tree or (np.empty((0, 0), np.int32), np.empty((0, 0), np.float32))
+        self._shape = ops.Shape(np.array(network.contexts), nodes, turns, network.tanh, network.scaling)
         self._pools = ThreadpoolController()
 
     def log_probabilities(self, tokens: Packed) -> NDArray[np.float32]:

@@ -173,8 +173,8 @@ def _tree(words: Array, h: Array, weights: Weights, shape: Shape, out: Array, in
             for m in range(steps):
                 x = margins[m]
                 small = _exp_below_zero(-abs(x))
-                linear += min(x, f32(0))
-                product *= 1.0 + small
+                linear += float(min(x, f32(0)))
+                product *= 1.0 + float(small)
                 margins[m] = -turns[m] * (small if x > 0 else f32(1)) / (f32(1 + small) * f32(layers))
             if not learn:
                 continue
