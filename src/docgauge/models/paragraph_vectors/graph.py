@@ -104,8 +104,8 @@ class TensorFlowKernel:
 
     def loss(self, vectors: NDArray[np.float32], examples: Examples) -> float:
         with on_device():
-            tables = [tf.identity(table) for table in (vectors, self.words, self.outputs)]
-            return sum(float(loss(*tables, piece)) for piece in self._pieces(examples))
+            d, e, u = (tf.identity(table) for table in (vectors, self.words, self.outputs))
+            return sum(float(loss(d, e, u, piece)) for piece in self._pieces(examples))
 
     def _pieces(self, examples: Examples) -> Iterator[Examples]:
         return examples.split(_GATHERED // (self.outputs.shape[1] * (examples.noise.shape[1] + 2)) + 1)

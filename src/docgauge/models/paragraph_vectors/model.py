@@ -3,7 +3,7 @@
 import functools
 import warnings
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,7 +85,8 @@ class ParagraphVectors(IterativeModel):
         outputs[:, -1] = sampler.log_odds
         self.words_, self.outputs_ = variable(small(words)), variable(outputs)
         sums = [variable(np.ones(table.shape[0])) for table in (self.words_, self.outputs_)]
-        state = {"vectors": small(len(documents)), "squares": np.ones(len(documents), np.float32), "sums": sums}
+        vectors, squares = small(len(documents)), np.ones(len(documents), np.float32)
+        state: dict[str, Any] = {"vectors": vectors, "squares": squares, "sums": sums}
         learn = self._kernel().trainer(*sums)
 
         def run_epoch(epoch: int, rng: np.random.Generator) -> float:
