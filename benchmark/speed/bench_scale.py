@@ -16,7 +16,7 @@ FEW, LONG = 2_500, 200_000
 
 
 def brief(name: str) -> dg.Model:
-    passes = {"pretrain_epochs": 1} if name == "dbn" else {}
+    passes = {"pretrain_epochs": 1} if name.startswith("dbn") else {}
     return dg.create_model(name, epochs=2, **passes)
 
 
