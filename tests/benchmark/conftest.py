@@ -1,4 +1,5 @@
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -31,7 +32,10 @@ class Study:
     def start(self, line):
         """`docgauge run LINE` in a process of its own."""
         command = [sys.executable, "-m", "docgauge", "run", *line.split()]
+        # A shell's background job ignores Ctrl-C, and its children would too unless it has a handler.
+        inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
         self.processes.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True))
+        signal.signal(signal.SIGINT, inherited)
         return self.processes[-1]
 
     def suite(self, text, name="suite"):
