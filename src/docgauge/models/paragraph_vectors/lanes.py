@@ -10,7 +10,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
-from numba.core.cgutils import get_or_insert_function
+from numba.core.cgutils import get_or_insert_function, voidptr_t
 from numba.extending import models, overload, register_model
 
 # Numba's annotations count the typing context among a caller's arguments.
@@ -60,6 +60,21 @@ def store(typing: Any, table: Any, row: Any, column: Any, value: Any) -> Any:
         builder.store(arguments[3], _address(context, builder, signature, arguments), align=4)
 
     return types.void(table, types.intp, types.intp, _LANES), generate
+
+
+@intrinsic
+def prefetch(typing: Any, table: Any, row: Any, column: Any) -> Any:
+    """Start to bring table[row, column] into the second-level cache, without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, arguments), voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [voidptr_t, _INDEX, _INDEX, _INDEX])
+        # For reading, with moderate locality, of data.
+        builder.call(
+            get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *map(_INDEX, (0, 2, 1))]
+        )
+
+    return types.void(table, types.intp, types.intp), generate
 
 
 @intrinsic

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from docgauge.models.fused import jit
-from docgauge.models.paragraph_vectors.lanes import LANES, load, spread, store, total
+from docgauge.models.paragraph_vectors.lanes import LANES, load, prefetch, spread, store, total
 
 Floats = NDArray[np.float32]
 Ids = NDArray[np.int32]
@@ -135,6 +135,12 @@ def _noise_gradient(d_noise: Floats, first: int, table: Floats, rows: Ids, error
             store(d_noise, first + j, column, a)
 
 
+@_inlined
+def _fetch(table: Floats, row: int) -> None:
+    for k in range(0, table.shape[1], 2 * LANES):
+        prefetch(table, row, k)
+
+
 @jit
 def backpropagate(
     weights: Weights,
@@ -157,6 +163,11 @@ def backpropagate(
     for group in range(groups * part // parts, groups * (part + 1) // parts):
         first = group * size
         for i in range(first, first + size):
+            # Rows are read at random, and waiting for them would take longer than the arithmetic.
+            ahead = min(i + 1, len(targets) - 1)
+            _fetch(outputs, targets[ahead])
+            for word in contexts[ahead]:
+                _fetch(weights[1], word)
             loss += _forward(weights, batch, i, group, errors, i)
         for slot in range(contexts.shape[1] + 1):
             kind = min(slot, 1)
@@ -164,6 +175,8 @@ def backpropagate(
             for i in range(first, first + size):
                 row = rows[i - first] = contexts[i, slot - 1] if slot else documents[i]
                 marks[row] = True
+                ahead = min(i + 2, first + size - 1)
+                _fetch(sums, contexts[ahead, slot - 1] if slot else documents[ahead])
                 for j in range(0, negatives + 1, 6):
                     _add_rows(sums, row, errors, i, j, outputs, _six(targets, i, noise, group, j), slot)
             _noise_gradient(d_noise, group * negatives, table, rows, errors, first, slot)
@@ -214,6 +227,7 @@ def update_outputs(
     for word in range(len(outputs)):
         if latest[word] < 0 or not _owns(word, parts, part):
             continue
+        _fetch(outputs, word)
         i, d_bias = latest[word], np.float32(0)
         while i >= count:
             _accumulate(gradient, 0, 1.0, d_noise, i - count)
