@@ -51,11 +51,12 @@ class Results:
 
     def print(self) -> None:
         """Show the leaderboard on standard output."""
-        tables, terminal = leaderboards(self._board), Terminal()
+        tables, cautions, terminal = leaderboards(self._board), notes.cautions(self._board), Terminal()
         terminal.tables(tables)
-        terminal.paragraphs([" ".join(notes.merged(tables))] if tables else ["There are no scores to show."], "dim")
+        legend = " ".join(note for note in notes.merged(tables) if note not in cautions)
+        terminal.paragraphs([legend if tables else "There are no scores to show."], "dim")
         terminal.tables(replication.brief() for replication in self._contents.replications if replication.findings)
-        terminal.paragraphs(notes.cautions(self._board), "yellow")
+        terminal.paragraphs(cautions, "yellow")
 
     def write(self, folder: str | os.PathLike[str]) -> None:
         """Write the page, the tables, the figures and `paper.tex` into `folder`, unless it has them already."""
