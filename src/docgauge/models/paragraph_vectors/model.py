@@ -157,6 +157,8 @@ class DistributedMemory(ParagraphVectors):
     name = "pv-dm"
     search_space = {**ParagraphVectors.search_space, "window": Choice(1, 2, 5)}
 
+    batch_size: Count = 4096  # Its rows are wide, so updating them less often pays.
+
     @property
     def _reach(self) -> int:
         return self.window
