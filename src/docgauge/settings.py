@@ -1,7 +1,6 @@
 """Typed, validated fields with defaults: the hyper-parameters of a model, the settings of a task."""
 
 import copy
-import functools
 import inspect
 import typing
 from typing import Annotated, Any, ClassVar, dataclass_transform
@@ -17,6 +16,7 @@ NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 
 _REQUIRED = object()
+_FIELDS: dict[type, dict[str, TypeAdapter[Any]]] = {}
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -66,9 +66,14 @@ class Configurable:
         return f"{type(self).__name__}({values})"
 
 
-@functools.cache
 def fields_of(cls: type) -> dict[str, TypeAdapter[Any]]:
     """A validator for each field of a Configurable class."""
+    if cls not in _FIELDS:
+        _FIELDS[cls] = _declared_fields(cls)
+    return _FIELDS[cls]
+
+
+def _declared_fields(cls: type) -> dict[str, TypeAdapter[Any]]:
     hints: dict[str, Any] = {}
     metadata = set()
     for base in reversed(cls.__mro__):
@@ -81,4 +86,6 @@ def fields_of(cls: type) -> dict[str, TypeAdapter[Any]]:
             if ClassVar in (hint, typing.get_origin(hint)):
                 metadata.add(key)
     config = ConfigDict(arbitrary_types_allowed=True)
-    return {key: TypeAdapter(Annotated[hint, ...], config=config) for key, hint in hints.items() if key not in metadata}
+    # pydantic refuses a config for a bare model or dataclass, but takes one for the same type annotated.
+    wrapped: dict[str, Any] = {key: Annotated[hint, ...] for key, hint in hints.items() if key not in metadata}
+    return {key: TypeAdapter(hint, config=config) for key, hint in wrapped.items()}

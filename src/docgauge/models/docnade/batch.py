@@ -26,6 +26,6 @@ class Batch(NamedTuple):
         """With these shares of words and units dropped, and the rest scaled up to keep their mean."""
 
         def factors(shape: tuple[int, ...], share: float) -> NDArray[np.float32]:
-            return (rng.random(shape, np.float32) >= share) / np.float32(1 - share)
+            return np.divide(rng.random(shape, np.float32) >= share, np.float32(1 - share), dtype=np.float32)
 
         return cls(tokens, factors(tokens.ids.shape, words), factors((len(tokens), hidden), units))
