@@ -38,7 +38,7 @@ def test_exact_spelling_wins_then_the_first_other_case_and_the_rest_are_zero(tmp
         (b"z 1 2\n", "none of the 2 words"),
         (b"3 2\na 1 2\nb 1 2\n", "promises 3"),
         (b"2 2\na \0\0\0\0\0\0\0\0b \0\0", "middle of a vector"),
-        (gzip.compress(b"a 1 2\nb 1 2\n")[:-9], "not a file of word vectors"),
+        (gzip.compress(b"a 1 2\nb 1 2\n", mtime=0)[:-9], "not a file of word vectors"),
     ],
 )
 def test_a_bad_file_gets_a_clear_message(tmp_path, content, message):
