@@ -8,9 +8,9 @@ from timing import Ratio, race, seconds
 
 import docgauge as dg
 from docgauge.datasets.dataset import Dataset
+from docgauge.datasets.packed import Packed
 from docgauge.models.rbm.belief_network import occurrences
 from docgauge.models.rbm.dbn import DBN
-from docgauge.models.rbm.learner import pack
 
 HIDDEN, BATCH = 500, 100
 
@@ -25,7 +25,7 @@ def contrastive_divergence(train: dg.Corpus, repeats: int) -> Ratio:
         rng = np.random.default_rng(0)
         model._initialise(matrix.shape[1], rng)
         model._network.calibrate(matrix)
-        model._pretrain(model._new_trainer(), pack(matrix), rng)
+        model._pretrain(model._new_trainer(), Packed.from_counts(matrix), rng)
 
     ours, theirs, compilation = race(epoch, lambda: peer.fit(matrix), repeats)
     return Ratio(

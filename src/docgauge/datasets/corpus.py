@@ -88,10 +88,8 @@ class Corpus:
 
     def shuffled(self, seed: int = 0) -> Self:
         """Each document's tokens in one random order that depends on its counts and `seed` alone."""
-        counts = self.counts
-        ids = np.repeat(counts.indices, counts.data.astype(np.int64)).astype(np.int32)
-        bag = Packed(ids, self.tokens.offsets)
-        rows = bag.rows
+        bag = Packed.from_counts(self.counts)
+        ids, rows = bag.ids, bag.rows
         positions = (np.arange(len(ids)) - bag.offsets[rows]).astype(np.uint64)
         order = np.lexsort((mix(bag.digests(seed)[rows] + positions), rows))
         tokens = Packed(ids[order], bag.offsets)

@@ -30,6 +30,13 @@ class Packed:
         """The documents of each part, one part after another."""
         return cls.from_lengths(np.concatenate([p.ids for p in parts]), np.concatenate([p.lengths for p in parts]))
 
+    @classmethod
+    def from_counts(cls, counts: sparse.csr_matrix) -> Self:
+        """Each word as often as it is counted, in the order of the ids, so that a corpus's own order is lost."""
+        repeats = counts.data.astype(np.int64)
+        offsets = np.concatenate([[0], np.cumsum(repeats)])[counts.indptr]
+        return cls(np.repeat(counts.indices, repeats).astype(np.int32), offsets)
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 

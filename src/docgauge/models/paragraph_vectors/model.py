@@ -190,8 +190,7 @@ class DistributedBagOfWords(ParagraphVectors):
 
     def _read(self, corpus: Corpus) -> Packed:
         # Sorted, so that the order in which a bag of words is stored changes nothing.
-        counts = corpus.counts
-        return Packed(np.repeat(counts.indices, counts.data.astype(np.int64)).astype(np.int32), corpus.tokens.offsets)
+        return Packed.from_counts(corpus.counts)
 
     def word_vectors(self) -> NDArray[np.float32]:
         """The output weights, since no word is ever an input."""

@@ -7,7 +7,6 @@ import numpy as np
 from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.packed import Packed
 from docgauge.models.rbm.belief_network import BeliefNetwork, Trainer, occurrences
-from docgauge.models.rbm.learner import pack
 from docgauge.models.training import Training
 
 
@@ -18,7 +17,7 @@ class DBN(BeliefNetwork):
 
     def _begin(self, train: Corpus, rng: np.random.Generator) -> Training:
         matrix = occurrences(train)
-        documents = pack(matrix)
+        documents = Packed.from_counts(matrix)
         self._initialise(len(train.vocabulary), rng)
         self._network.calibrate(matrix)
         self.mean_document_ = matrix.getnnz(axis=0) / len(train)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from docgauge.datasets.packed import Packed
 from docgauge.models.backend import Adam, compiled, tf, variable
@@ -80,13 +79,6 @@ class Learner:
 
 def draw_key(rng: np.random.Generator) -> NDArray[np.int64]:
     return rng.integers(1 << 62, size=2)
-
-
-def pack(counts: sparse.csr_matrix) -> Packed:
-    """Each word as often as it is counted, in the order of the ids, so that a corpus's own order changes nothing."""
-    repeats = counts.data.astype(np.int64)
-    offsets = np.concatenate([[0], np.cumsum(repeats)])[counts.indptr]
-    return Packed(np.repeat(counts.indices, repeats).astype(np.int32), offsets)
 
 
 def densify(v: Packed, vocabulary_size: int) -> NDArray[np.float32]:

@@ -12,7 +12,6 @@ from docgauge.datasets.packed import Packed
 from docgauge.errors import InputError, TrainingDiverged
 from docgauge.models import state
 from docgauge.models.rbm.belief_network import BeliefNetwork, Trainer, occurrences
-from docgauge.models.rbm.learner import pack
 from docgauge.models.space import Choice
 from docgauge.models.training import Training
 from docgauge.settings import Count
@@ -113,7 +112,7 @@ class OnlineDBN(BeliefNetwork):
                     self._network.calibrate(matrix)
                 self.learnt_ += documents
                 self.mean_document_ += (matrix.getnnz(axis=0) - documents * self.mean_document_) / self.learnt_
-                yield _Arrival(pack(matrix), epoch, rng)
+                yield _Arrival(Packed.from_counts(matrix), epoch, rng)
 
     def _current_trainer(self) -> Trainer:
         """The optimisers are part of the model's state, so that learning goes on unchanged after a save and a load."""

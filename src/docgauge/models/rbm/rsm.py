@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt
 
 from docgauge.datasets.corpus import Corpus
+from docgauge.datasets.packed import Packed
 from docgauge.models.backend import Adam, on_device, tf, variable
 from docgauge.models.rbm.base import BoltzmannModel, FinalRate
-from docgauge.models.rbm.learner import Rule, pack
+from docgauge.models.rbm.learner import Rule
 from docgauge.models.rbm.machine import SoftmaxRBM, blocks
 from docgauge.models.rbm.partition import Partition, anneal, enumerate_states
 from docgauge.models.rbm.sweeps import climb, f_values, ranked, word_states
@@ -73,7 +74,7 @@ class ReplicatedSoftmax(BoltzmannModel):
             hidden_bias_rate=0.1,
         )
         learner = self._learner(self._rbm, Adam(self._rbm.weights), rule)
-        documents = pack(train.counts)
+        documents = Packed.from_counts(train.counts)
         watched = train.take(rng.permutation(len(train))[:200])
 
         def run_epoch(epoch: int, rng: np.random.Generator) -> float:
