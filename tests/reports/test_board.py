@@ -109,6 +109,27 @@ def test_costs_are_compared_only_on_equal_hardware_and_threads(invent):
     assert {series.model for series in charts(Board(moved))[0].panels["d"]} == {"A", "B"}
 
 
+def test_the_notes_say_which_machine_timed_each_dataset(invent):
+    def said(entries):
+        board = Board(entries)
+        tables = [dataset_table(board, name) for name in board.datasets]
+        return [note for note in notes.merged(tables) if note.startswith("Costs")]
+
+    def on(hardware, entry):
+        return replace(entry, fit=replace(entry.fit, environment={"hardware": hardware}))
+
+    entries = invent(["A", "B"], dict.fromkeys(["d", "e", "f"], (20, 2)), 2)
+    assert said([on("X", e) for e in entries]) == ["Costs were measured on X."]
+    assert said([on("Y" if e.dataset.name == "f" else "X", e) for e in entries]) == [
+        "Costs on d and e were measured on X.",
+        "Costs on f were measured on Y.",
+    ]
+    assert said([on("Y" if (e.dataset.name, e.model) == ("f", "B") else "X", e) for e in entries]) == [
+        "Costs on d and e were measured on X.",
+        "Costs on f come from different hardware or threads, and are not comparable.",
+    ]
+
+
 def test_other_data_under_one_name_gets_another_column(seeds):
     small = seeds("A", [0.5], fingerprint="1", summary={"recipe": {"vocabulary_size": 10, "counts": "log"}})
     large = seeds("B", [0.9], fingerprint="2", summary={"recipe": {"vocabulary_size": 99, "counts": "log"}})

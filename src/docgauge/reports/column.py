@@ -65,9 +65,13 @@ class Column:
         return fmean(values) if (values := self.details(key)) else None
 
     @cached_property
+    def machines(self) -> set[str]:
+        return {machine for cell in self.cells.values() for machine in cell.machines}
+
+    @property
     def comparable(self) -> bool:
         """False for costs that were measured on different hardware or threads."""
-        return len({machine for cell in self.cells.values() for machine in cell.machines}) <= 1
+        return len(self.machines) <= 1
 
     @cached_property
     def contenders(self) -> dict[str, Estimate]:

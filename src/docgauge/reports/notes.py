@@ -67,9 +67,17 @@ def legend(board: Board, models: Sequence[str], columns: Sequence[Column], score
         notes.append("Perplexity depends on the recipe: run the unigram model to give it a scale.")
     if mixed := [column.dataset.name for column in columns if not column.comparable]:
         notes.append(f"Costs on {listed(mixed)} come from different hardware or threads, and are not comparable.")
-    elif len(machines := {machine for *_, cell in cells for machine in cell.machines}) == 1:
-        notes.append(f"Costs were measured on {machines.pop()}.")
-    return notes
+    return notes + _machines(board, columns)
+
+
+def _machines(board: Board, columns: Sequence[Column]) -> list[str]:
+    """Where the comparable costs were measured. Each note names the whole board's datasets, so that notes merge."""
+    shown = {machine for column in columns if column.comparable for machine in column.machines}
+    everywhere = {machine for column in board.columns for machine in column.machines}
+    if len(everywhere) == 1:
+        return [f"Costs were measured on {machine}." for machine in shown]
+    datasets = {m: [c.dataset.name for c in board.columns if c.machines == {m}] for m in sorted(shown)}
+    return [f"Costs on {listed(names)} were measured on {machine}." for machine, names in datasets.items()]
 
 
 def merged(tables: Sequence[Table]) -> list[str]:
