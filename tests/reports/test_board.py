@@ -28,6 +28,15 @@ def test_winning_wherever_it_ran_does_not_put_a_model_first(seeds):
     assert mean_rank("A", board.leading).status == "missing"
 
 
+def test_a_corpus_for_likelihood_models_alone_changes_nothing_for_the_others(seeds):
+    labelled = [*seeds("A", [0.9], "one"), *seeds("B", [0.8], "one"), *seeds("A", [500], "one", **PERPLEXITY)]
+    skipped = [replace(entry, status="n/a") for entry in seeds("B", [None], "one", **PERPLEXITY)]
+    table = overall_table(Board([*labelled, *skipped, *seeds("A", [900], "bags", **PERPLEXITY)]))
+    assert shown(table)["B"][-1] == "n/a"
+    assert table.title == "Overall: mean place on 1 dataset"
+    assert "bags counts only in Perplexity." in table.notes
+
+
 def test_one_failed_seed_leaves_no_mean(seeds):
     (column,) = Board(seeds("A", [0.9, None, 0.9])).columns
     assert (column.cell("A").estimate, column.cell("A").reason) == (None, "1 of 3 seeds: it diverged")

@@ -101,7 +101,8 @@ def mean_rank(model: str, columns: Sequence[Column]) -> MeanRank:
     if any(model in column.references for column in columns):
         return MeanRank(None)
     statuses = {column.cell(model).status for column in columns}
-    gaps: tuple[Status, ...] = ("failed", "missing", "n/a")
+    # "n/a" comes before "missing", since running what is missing would still give no mean.
+    gaps: tuple[Status, ...] = ("failed", "n/a", "missing")
     if gap := next((gap for gap in gaps if gap in statuses), None):
         return MeanRank(gap)
     if not columns or any(model not in column.places for column in columns):

@@ -36,13 +36,17 @@ def overall_table(board: Board) -> Table:
     quality = [column for column in board.leading if column.measure.family != "cost"] or board.leading
     measures = dict(sorted(grouped(quality, lambda column: column.measure).items(), key=lambda item: item[0].order))
     models = [model for model in board.models if not board.is_a(model, "supervised")]
-    headings, ranks, explained = _standings(models, deciding(board.leading))
+    decisive = deciding(board.leading)
+    headings, ranks, explained = _standings(models, decisive)
     for measure, columns in measures.items():
         hint = f"Mean place in {measure.title} on {listed(column.dataset.name for column in columns)}"
         headings.append(Heading(measure.heading, hint=hint))
         ranks.append(_rank_items(models, columns, plain=True))
     rows = [[model_item(board, model), *(items[model] for items in ranks)] for model in models]
-    title = f"Overall: mean place on {counted(len({column.dataset.name for column in quality}), 'dataset')}"
+    placed = {column.dataset.name for column in decisive}
+    beside = grouped((column for column in quality if column.dataset.name not in placed), lambda c: c.dataset.name)
+    explained += [f"{name} counts only in {listed(c.measure.heading for c in own)}." for name, own in beside.items()]
+    title = f"Overall: mean place on {counted(len(placed), 'dataset')}"
     remarks = [notes.OVERALL, *explained, *notes.legend(board, models, quality, scores=False)]
     return Table("overall", title, [Heading("Model", numeric=False), *headings], rows, remarks)
 
