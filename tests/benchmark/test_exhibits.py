@@ -51,6 +51,17 @@ def test_word_losses_keep_each_word_with_its_loss_but_not_its_place_in_the_text(
         assert each["losses"] == pytest.approx(alone, abs=0.001)
 
 
+def test_a_long_document_is_cut_before_a_model_reads_it_from_both_ends(toy, monkeypatch):
+    monkeypatch.setattr(exhibits, "LOSS_WORDS", 2)
+    subject = subject_of("idocnade", toy, hidden=4, epochs=10, learning_rate=0.05)
+    shuffled = toy.test.shuffled().tokens
+    documents = collect(subject, "perplexity")["word_losses"]
+    excerpts = dg.Corpus.from_ids([shuffled[each["row"]][:2] for each in documents], toy.test.vocabulary)
+    expected = [-terms.sum() for terms in subject.model.word_log_probabilities(excerpts)]
+    assert [sum(each["losses"]) for each in documents] == pytest.approx(expected, abs=0.002)
+    assert all(each["cut"] for each in documents)
+
+
 def test_what_a_model_or_a_dataset_cannot_give_is_left_out(toy):
     assert collect(subject_of("unigram", toy), "precision") == {}
     assert collect(subject_of("tfidf", toy), "perplexity") == {}

@@ -5,6 +5,7 @@ The words and documents shown depend on the dataset alone, so that models can be
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -22,6 +23,7 @@ from docgauge.benchmark.tasks.inputs import indicators, topics
 from docgauge.benchmark.tasks.perplexity import in_order, trained_order
 from docgauge.benchmark.use.words import similar_words
 from docgauge.datasets.dataset import Dataset
+from docgauge.datasets.packed import Packed
 from docgauge.errors import NotApplicable
 
 TOPICS, TOPIC_WORDS = 50, 10
@@ -104,18 +106,21 @@ def _map(subject: Subject) -> dict[str, list[Any]]:
 
 
 def _word_losses(subject: Subject) -> list[dict[str, Any]]:
-    """−log p of each word of short test documents; where all are long, of the first words scored."""
+    """−log p of each word of short test documents; where all are long, of documents that are cut short."""
     model, test = subject.model, subject.data.test
     short = (test.lengths > 0) & (test.lengths <= LOSS_WORDS)
     rows = _sample(short if short.any() else test.lengths > 0, LOSS_DOCUMENTS)
     order = trained_order(model, test)
-    corpus, documents = in_order(test.take(rows), order), []
+    whole, documents = in_order(test.take(rows), order), []
+    # Cut before scoring: a model that also reads backwards would otherwise know the rest, and seem the better one.
+    kept = Packed.from_documents(ids[:LOSS_WORDS] for ids in whole.tokens)
+    corpus = whole if short.any() else replace(whole, tokens=kept, sequences=kept, texts=None)
     for row, ids, terms in zip(rows, corpus.tokens, model.word_log_probabilities(corpus), strict=True):
         # Results get published, so the words are kept as a bag, in the vocabulary's order, and never as text.
-        bag = np.argsort(ids[:LOSS_WORDS], kind="stable")
+        bag = np.argsort(ids, kind="stable")
         words, losses = [test.vocabulary[word] for word in ids[bag]], -np.asarray(terms, np.float64)[bag]
         documents.append({"row": int(row), "order": order, "words": words, "losses": losses.round(3).tolist()})
-    return documents
+    return documents if short.any() else [document | {"cut": True} for document in documents]
 
 
 def _sample(eligible: ArrayLike, count: int) -> NDArray[np.int64]:

@@ -44,9 +44,10 @@ def perplexity_figures(board: Board, dataset: str, name: str, looks: Mapping[str
         axes.yaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
         axes.grid(False, axis="x")
     part = f"{_MOST_WORDS} of the words" if len(first["words"]) > _MOST_WORDS else "each word"
+    sample = f"test documents cut to {len(first['words'])} words" if first.get("cut") else "short test documents"
     caption = (
-        f"Perplexity of {' and '.join(pair)} on {dataset}, for the first seed. Left: {len(order)} short test "
-        f"documents, of which {next(iter(pair))} predicts {np.sum(perplexities[0] < perplexities[1])} better. "
+        f"Perplexity of {' and '.join(pair)} on {dataset}, for the first seed. Left: {len(order)} {sample}, "
+        f"of which {next(iter(pair))} predicts {np.sum(perplexities[0] < perplexities[1])} better. "
         f"Right: the loss of {part} in the document where they differ most."
     )
     yield Drawing(name, caption, figure)
