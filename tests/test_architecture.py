@@ -80,3 +80,9 @@ def test_starting_loads_no_heavy_library(arguments, pytestconfig):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "docgauge" in loaded
     assert not loaded & {"tensorflow", "numba", "sklearn", "pandas", "gensim"}
+
+
+def test_onnx_runtimes_telemetry_is_off_before_any_plugin_loads(monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    script = "import docgauge, os; print(os.environ['ORT_DISABLE_TELEMETRY'])"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "1\n"

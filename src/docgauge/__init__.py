@@ -1,9 +1,13 @@
 """Train document models, score them all by the same rules, and publish the comparison."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
+
+# ONNX Runtime, which a plugin may import, reports to its maker unless this is set before it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
     from docgauge.benchmark.task import Task as Task
