@@ -109,18 +109,21 @@ def _word_losses(subject: Subject) -> list[dict[str, Any]]:
     """−log p of each word of short test documents; where all are long, of documents that are cut short."""
     model, test = subject.model, subject.data.test
     short = (test.lengths > 0) & (test.lengths <= LOSS_WORDS)
-    rows = _sample(short if short.any() else test.lengths > 0, LOSS_DOCUMENTS)
+    cut = not short.any()
+    rows = _sample(test.lengths > 0 if cut else short, LOSS_DOCUMENTS)
     order = trained_order(model, test)
-    whole, documents = in_order(test.take(rows), order), []
-    # Cut before scoring: a model that also reads backwards would otherwise know the rest, and seem the better one.
-    kept = Packed.from_documents(ids[:LOSS_WORDS] for ids in whole.tokens)
-    corpus = whole if short.any() else replace(whole, tokens=kept, sequences=kept, texts=None)
+    corpus, documents = in_order(test.take(rows), order), []
+    if cut:
+        # Before scoring: a model that also reads backwards would otherwise know the rest, and seem the better one.
+        kept = Packed.from_documents(ids[:LOSS_WORDS] for ids in corpus.tokens)
+        corpus = replace(corpus, tokens=kept, sequences=kept, texts=None)
     for row, ids, terms in zip(rows, corpus.tokens, model.word_log_probabilities(corpus), strict=True):
         # Results get published, so the words are kept as a bag, in the vocabulary's order, and never as text.
         bag = np.argsort(ids, kind="stable")
         words, losses = [test.vocabulary[word] for word in ids[bag]], -np.asarray(terms, np.float64)[bag]
-        documents.append({"row": int(row), "order": order, "words": words, "losses": losses.round(3).tolist()})
-    return documents if short.any() else [document | {"cut": True} for document in documents]
+        document = {"row": int(row), "order": order, "words": words, "losses": losses.round(3).tolist()}
+        documents.append(document | {"cut": True} if cut else document)
+    return documents
 
 
 def _sample(eligible: ArrayLike, count: int) -> NDArray[np.int64]:
