@@ -13,6 +13,7 @@ LAYERS = [
     {"datasets"},
     {"models"},
     {"benchmark"},
+    {"use"},
     {"reports"},
     {"api", "cli", "__init__", "__main__"},
 ]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from docgauge.benchmark.suite import read_suite
+from docgauge.benchmark.planning.suite import read_suite
 
 ROOT = Path(__file__).parents[1]
 FILES = [ROOT / "README.md", ROOT / "reports/README.md", *sorted(ROOT.glob("docs/**/*.md"))]

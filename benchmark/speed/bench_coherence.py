@@ -8,7 +8,7 @@ from timing import Ratio, seconds
 import docgauge as dg
 from docgauge.benchmark.tasks.coherence import coherences
 from docgauge.benchmark.tasks.inputs import topics
-from docgauge.models.runtime import threads
+from docgauge.models.compute.runtime import threads
 
 
 def measure(repeats: int) -> list[Ratio]:

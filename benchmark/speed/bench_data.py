@@ -13,10 +13,10 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 from timing import Ratio, seconds
 
 import docgauge as dg
-from docgauge.datasets.documents import concatenate
-from docgauge.datasets.origin import locate
-from docgauge.datasets.prepare import prepare
-from docgauge.datasets.store import write_dataset
+from docgauge.datasets.prepare.assembly import prepare
+from docgauge.datasets.prepare.cache import write_dataset
+from docgauge.datasets.readers.documents import concatenate
+from docgauge.datasets.sources.origin import locate
 
 FEW, MANY = 100_000, 1_000_000
 BUDGET_MB = 4000

@@ -7,7 +7,7 @@ import numpy as np
 from timing import Ratio, race, seconds
 
 import docgauge as dg
-from docgauge.models.backend import Adam, compiled, tf, variable
+from docgauge.models.compute.backend import Adam, compiled, tf, variable
 
 HIDDEN, BATCH = 200, 100
 

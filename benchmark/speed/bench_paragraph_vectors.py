@@ -14,7 +14,7 @@ import docgauge as dg
 from docgauge.benchmark.measures.precision import precision_at
 from docgauge.benchmark.tasks.retrieval import HEADLINE
 from docgauge.datasets.dataset import Dataset
-from docgauge.models.runtime import threads
+from docgauge.models.compute.runtime import threads
 
 HIDDEN, WINDOW, NEGATIVES, SAMPLE, EPOCHS = 100, 5, 5, 1e-3, 5
 WORKERS = sorted({1, threads()})

@@ -9,7 +9,7 @@ import numpy as np
 from timing import Ratio
 
 import docgauge as dg
-from docgauge.benchmark.environment import Meter
+from docgauge.benchmark.running.environment import Meter
 
 MODELS = ("docnade", "idocnade", "rsm", "dbn", "dbn-online", "pv-dm", "pv-dbow")
 FEW, LONG = 2_500, 200_000

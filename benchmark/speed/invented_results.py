@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.metrics import f1_score, normalized_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 
-from docgauge.benchmark.entries import DatasetInfo, Entry, FitInfo, Tuning
 from docgauge.benchmark.score import Score
+from docgauge.benchmark.store.entries import DatasetInfo, Entry, FitInfo, Tuning
 
 FRACTIONS = (0.0001, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
 KINDS = {"docnade": "exact", "idocnade": "bound", "rsm": "estimate", "lda": "bound", "prodlda": "bound"}

@@ -5,7 +5,7 @@ import platform
 from importlib import import_module
 from pathlib import Path
 
-from docgauge.models.runtime import threads
+from docgauge.models.compute.runtime import threads
 
 
 def main() -> None:

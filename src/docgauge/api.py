@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from docgauge.benchmark import runner
-from docgauge.benchmark.executors import Resources
-from docgauge.benchmark.plan import Request, Wanted, outline
-from docgauge.benchmark.scores_csv import write_scores
-from docgauge.benchmark.store import Store, read_entries, read_suites
-from docgauge.benchmark.suite import Suite, read_suite, study_of
+from docgauge.benchmark.planning.plan import Request, Wanted, outline
+from docgauge.benchmark.planning.suite import Suite, read_suite, study_of
+from docgauge.benchmark.running import runner
+from docgauge.benchmark.running.executors import Resources
+from docgauge.benchmark.store.folder import Store, read_entries, read_suites
+from docgauge.benchmark.store.scores_csv import write_scores
 from docgauge.errors import InputError
-from docgauge.reports.claims import read_replication
+from docgauge.reports.analysis.claims import read_replication
 from docgauge.reports.results import Results
 
 

@@ -8,9 +8,9 @@ from gensim.models import CoherenceModel
 from sklearn.neighbors import KNeighborsClassifier
 
 import docgauge as dg
-from docgauge.benchmark import exhibits
-from docgauge.benchmark.exhibits import collect
-from docgauge.benchmark.suite import Shown
+from docgauge.benchmark.planning.suite import Shown
+from docgauge.benchmark.running import exhibits
+from docgauge.benchmark.running.exhibits import collect
 from docgauge.benchmark.task import Subject
 
 

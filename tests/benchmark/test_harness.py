@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import docgauge as dg
-from docgauge.benchmark import environment, harness
+from docgauge.benchmark.running import environment, harness
 from docgauge.benchmark.selection import dev_score
 from docgauge.errors import InputError, TrainingDiverged
 

@@ -11,10 +11,10 @@ import pandas as pd
 import pytest
 
 import docgauge as dg
-from docgauge.benchmark.store import Store, read_entries
+from docgauge.benchmark.store.folder import Store, read_entries
 from docgauge.errors import DocgaugeWarning, InputError
+from docgauge.models.compute.runtime import Placement
 from docgauge.models.registry import model_class
-from docgauge.models.runtime import Placement
 
 
 def statuses(results):

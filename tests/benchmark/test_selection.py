@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import docgauge as dg
-from docgauge.benchmark import harness
+from docgauge.benchmark.running import harness
 from docgauge.benchmark.selection import dev_score
 from docgauge.benchmark.task import Subject
 from docgauge.benchmark.tasks.classification import Classification

@@ -1,6 +1,6 @@
 import pytest
 
-from docgauge.benchmark.store import read_suites
+from docgauge.benchmark.store.folder import read_suites
 from docgauge.errors import InputError
 
 SUITE = """

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 import docgauge as dg
-from docgauge.benchmark import harness, spaces
-from docgauge.benchmark.sampling import RANDOM_TRIALS, Sampler
-from docgauge.benchmark.tuning import cross_validation
+from docgauge.benchmark.running import harness
+from docgauge.benchmark.tuning import spaces
+from docgauge.benchmark.tuning.sampling import RANDOM_TRIALS, Sampler
+from docgauge.benchmark.tuning.search import cross_validation
 from docgauge.errors import InputError, TrainingDiverged
 from docgauge.models.registry import MODELS, model_class
 

@@ -15,7 +15,7 @@ def command(capsys, *arguments):
 def runs(toy, tmp_path, monkeypatch):
     """Two folders that share `lsa`, at two sizes, and have no figures to draw."""
     monkeypatch.setattr("docgauge.reports.contents.Contents._figures", lambda _: ({}, {}))
-    monkeypatch.setattr("docgauge.benchmark.exhibits._map", lambda _: {})
+    monkeypatch.setattr("docgauge.benchmark.running.exhibits._map", lambda _: {})
     for name, hidden, other in (("a", 1, "tfidf"), ("b", 5, "random")):
         dg.run(
             models=[dg.create_model("lsa", hidden=hidden), other], datasets=[toy], tasks=["knn"], out=tmp_path / name

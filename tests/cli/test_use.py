@@ -7,9 +7,9 @@ import pytest
 from sklearn.metrics.pairwise import cosine_similarity
 
 import docgauge as dg
-from docgauge.benchmark import harness
-from docgauge.benchmark.use import export
+from docgauge.benchmark.running import harness
 from docgauge.cli import main
+from docgauge.use import export
 
 FARM = {"wheat", "barley", "harvest", "tractor", "field", "cattle", "grain", "acre"}
 

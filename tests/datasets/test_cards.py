@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 import docgauge as dg
-from docgauge.datasets.card import BUILT_IN, read_card
 from docgauge.datasets.load import list_datasets
 from docgauge.datasets.options import Options
+from docgauge.datasets.sources.card import BUILT_IN, read_card
 
 SHIPPED = [*sorted(BUILT_IN.glob("*.toml")), *sorted((Path(__file__).parents[2] / "datasets").glob("*.toml"))]
 

@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import docgauge as dg
-from docgauge.datasets import fetch, wheels
+from docgauge.datasets.sources import fetch, wheels
 
 TABLE = b"text,label\n" + b"cat,a\ndog,b\n" * 10
 SHA256 = hashlib.sha256(TABLE).hexdigest()

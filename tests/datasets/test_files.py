@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 import docgauge as dg
-from docgauge.datasets import limits
+from docgauge.datasets.sources import limits
 
 MEMBERS = {
     "set/train.csv": "text,label\ncat,a\ndog,b\n",

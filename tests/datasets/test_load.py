@@ -10,7 +10,7 @@ import docgauge as dg
 from docgauge.datasets import load as loading
 from docgauge.datasets.export import export_dataset, exported_texts, read_exported_texts
 from docgauge.datasets.load import read_texts
-from docgauge.datasets.store import read_dataset, write_dataset
+from docgauge.datasets.prepare.cache import read_dataset, write_dataset
 from docgauge.datasets.summary import summarise
 
 SPLITS = ["train", "train", "dev", "test"]

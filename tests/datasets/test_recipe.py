@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import docgauge as dg
-from docgauge.datasets import encoding
-from docgauge.datasets.cleaning import clean
-from docgauge.datasets.encoding import encode, thin
 from docgauge.datasets.packed import Packed
+from docgauge.datasets.prepare import tokens as encoding
+from docgauge.datasets.prepare.cleaning import clean
+from docgauge.datasets.prepare.tokens import encode, thin
 from docgauge.datasets.recipe import Recipe
 
 EVERYTHING = Recipe(vocabulary_size=None, stop_words=None, counts="raw", clean=())

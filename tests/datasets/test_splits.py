@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import docgauge as dg
-from docgauge.datasets.splits import stratified
+from docgauge.datasets.prepare.splits import stratified
 
 
 @given(st.lists(st.sampled_from("abcde"), min_size=1, max_size=80), st.floats(0, 1), st.integers(0, 9))

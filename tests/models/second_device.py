@@ -9,8 +9,8 @@ import numpy as np
 from tensorflow.python.framework import kernels
 
 import docgauge as dg
-from docgauge.models import runtime
-from docgauge.models.backend import tf
+from docgauge.models.compute import runtime
+from docgauge.models.compute.backend import tf
 
 SETTINGS = [
     ("docnade", {}),

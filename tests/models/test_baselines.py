@@ -15,7 +15,7 @@ from docgauge.benchmark.selection import dev_score
 from docgauge.benchmark.task import Subject
 from docgauge.datasets.corpus import Corpus
 from docgauge.errors import DocgaugeWarning, InputError
-from docgauge.models.gensim_text import Pieces
+from docgauge.models.baselines.gensim_text import Pieces
 from docgauge.models.space import Choice
 
 EMBEDDERS = {

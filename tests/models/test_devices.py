@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import docgauge as dg
-from docgauge.models import runtime
-from docgauge.models.backend import tf
+from docgauge.models.compute import runtime
+from docgauge.models.compute.backend import tf
 
 MODELS = ["docnade", "idocnade", "rsm", "dbn", "dbn-online", "pv-dm", "pv-dbow"]
 HERE = Path(__file__).parent

@@ -8,8 +8,8 @@ from gensim.utils import FakeDict
 from scipy import integrate, special, stats
 
 from docgauge.datasets.corpus import Corpus
-from docgauge.models import lda
-from docgauge.models.lda import LDA
+from docgauge.models.topic_models import lda
+from docgauge.models.topic_models.lda import LDA
 
 
 class StartsAtOne:

@@ -9,7 +9,7 @@ import docgauge as dg
 from docgauge.datasets.packed import Packed
 from docgauge.errors import DocgaugeWarning, TrainingDiverged
 from docgauge.models import state
-from docgauge.models.backend import tf, variable
+from docgauge.models.compute.backend import tf, variable
 from docgauge.models.paragraph_vectors import fused, graph
 from docgauge.models.paragraph_vectors import model as module
 from docgauge.models.paragraph_vectors.examples import GROUP, Examples, Pool, Sampler, blocks

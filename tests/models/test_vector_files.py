@@ -6,8 +6,8 @@ from gensim.models import KeyedVectors
 
 import docgauge as dg
 from docgauge.errors import DocgaugeWarning, InputError
-from docgauge.models import vector_files
-from docgauge.models.vector_files import read_vectors
+from docgauge.models.baselines import vector_files
+from docgauge.models.baselines.vector_files import read_vectors
 
 
 @pytest.mark.parametrize("suffix", ["", ".gz"])

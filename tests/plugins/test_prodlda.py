@@ -56,12 +56,12 @@ class Plain(dg.Model):
     }
     script = f"""
 import docgauge as dg
-from docgauge.models.runtime import use_device
+from docgauge.models.compute.runtime import use_device
 {plain}
 model = {create[style]}
 corpus = dg.Corpus.from_ids([[0, 1], [1, 1]], "ab")
 if SECOND:
-    from docgauge.models.backend import tf
+    from docgauge.models.compute.backend import tf
     cpu = tf.config.list_physical_devices("CPU")[0]
     tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
     tf.config.set_soft_device_placement(False)

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from docgauge.benchmark.entries import DatasetInfo, Entry, FitInfo
 from docgauge.benchmark.score import Score
+from docgauge.benchmark.store.entries import DatasetInfo, Entry, FitInfo
 from docgauge.reports.results import Results
 
 AWKWARD = ["a_b & 100%", "<script>alert(1)</script>", "x|y", "$x$", "=1+1", "čaj", "[red]\\d{#}", "_中文 ~^--"]

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from docgauge.reports import notes
-from docgauge.reports.board import Board, mean_rank
-from docgauge.reports.charts import charts
-from docgauge.reports.leaderboard import dataset_table, overall_table
+from docgauge.reports.analysis.board import Board, mean_rank
+from docgauge.reports.figures.charts import charts
+from docgauge.reports.tables import notes
+from docgauge.reports.tables.leaderboard import dataset_table, overall_table
 
 PERPLEXITY = {"task": "perplexity", "metric": "perplexity"}
 COST = {"task": "cost", "metric": "fit_seconds"}

@@ -1,5 +1,5 @@
-from docgauge.reports.board import Board
-from docgauge.reports.diff import Diff
+from docgauge.reports.analysis.board import Board
+from docgauge.reports.tables.diff import Diff
 
 
 def verdicts(before, after):

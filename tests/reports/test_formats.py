@@ -13,15 +13,16 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from docgauge.benchmark.scores_csv import write_scores
+from docgauge.benchmark.store.scores_csv import write_scores
 from docgauge.errors import InputError
-from docgauge.reports import contents, latex, markdown
-from docgauge.reports.board import Board
-from docgauge.reports.charts import charts, looks
+from docgauge.reports import contents
+from docgauge.reports.analysis.board import Board
 from docgauge.reports.figures import canvas, exhibits, scores
-from docgauge.reports.leaderboard import leaderboards
+from docgauge.reports.figures.charts import charts, looks
+from docgauge.reports.render import latex, markdown
+from docgauge.reports.render.terminal import Terminal
 from docgauge.reports.results import Results
-from docgauge.reports.terminal import Terminal
+from docgauge.reports.tables.leaderboard import leaderboards
 
 GFM = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 # The leaderboard's columns after its rank.

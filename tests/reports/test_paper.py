@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from docgauge.reports import latex
-from docgauge.reports.paper import paper
+from docgauge.reports.render import latex
+from docgauge.reports.render.paper import paper
 from docgauge.reports.results import Results
 
 pytestmark = [

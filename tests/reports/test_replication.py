@@ -1,9 +1,9 @@
 import pytest
 
 from docgauge.errors import InputError
-from docgauge.reports.board import Board
-from docgauge.reports.claims import read_replication
-from docgauge.reports.replication import replicate
+from docgauge.reports.analysis.board import Board
+from docgauge.reports.analysis.claims import read_replication
+from docgauge.reports.tables.replication import replicate
 
 CLAIM = {"statement": "New beats old", "better": "new", "than": "old", "task": "knn"}
 COST = {"task": "cost", "metric": "fit_seconds"}

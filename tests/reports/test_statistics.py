@@ -7,8 +7,8 @@ from sklearn.metrics import f1_score, normalized_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 
 from docgauge.benchmark.score import Score
-from docgauge.reports import bootstrap
-from docgauge.reports.statistics import Difference, Estimate, corrected, difference
+from docgauge.reports.analysis import bootstrap
+from docgauge.reports.analysis.statistics import Difference, Estimate, corrected, difference
 
 DOCUMENTS, RATIOS = 100, [0.1, 1, 10, 100]
 

@@ -130,7 +130,7 @@ def certain_packages(file: Path) -> list[str]:
 def quieten_tensorflow(file: Path) -> None:
     """Be the first to import TensorFlow if `file` is about to, so that it starts quietly and configured."""
     if any(TENSORFLOW.intersection(certain_packages(path)) for path in source.neighbours(file)):
-        import_module("docgauge.models.backend")
+        import_module("docgauge.models.compute.backend")
 
 
 def missing_package(package: str) -> str:

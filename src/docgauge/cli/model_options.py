@@ -20,7 +20,7 @@ Device = Annotated[Literal["auto", "cpu", "gpu"], typer.Option(help="Where Tenso
 @contextmanager
 def working_on(device: str) -> Iterator[None]:
     """Runs models on `device`. Work that fails through no fault of the input ends with one line and status 1."""
-    from docgauge.models import runtime
+    from docgauge.models.compute import runtime
 
     try:
         with runtime.use_device(device):

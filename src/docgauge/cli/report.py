@@ -16,7 +16,7 @@ def report(
     ] = None,
 ) -> None:
     """Write the leaderboard page, tables, figures and paper.tex from stored results."""
-    from docgauge.benchmark.scores_csv import write_scores
+    from docgauge.benchmark.store.scores_csv import write_scores
     from docgauge.reports.results import load_results
 
     if out is None and len(folders) > 1:
@@ -35,10 +35,10 @@ def diff(
     everything: Annotated[bool, typer.Option("--all", help="Every metric, not only the first of each task.")] = False,
 ) -> None:
     """Show what changed between two runs, and whether by more than noise."""
-    from docgauge.reports.board import Board
-    from docgauge.reports.diff import Diff
+    from docgauge.reports.analysis.board import Board
+    from docgauge.reports.render.terminal import Terminal
     from docgauge.reports.results import load_results
-    from docgauge.reports.terminal import Terminal
+    from docgauge.reports.tables.diff import Diff
 
     changes, terminal = Diff(Board(load_results(a).entries), Board(load_results(b).entries), everything), Terminal()
     terminal.tables(changes.tables())

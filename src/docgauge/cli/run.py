@@ -49,9 +49,9 @@ def run(
     Finished work is never repeated, so the same command resumes a run that was stopped.
     """
     from docgauge import api
-    from docgauge.benchmark import runner
-    from docgauge.benchmark.executors import Resources
-    from docgauge.benchmark.store import Store
+    from docgauge.benchmark.running import runner
+    from docgauge.benchmark.running.executors import Resources
+    from docgauge.benchmark.store.folder import Store
 
     wanted = _names(models), _names(datasets), _names(tasks)
     request = api.request_for(suite, *wanted, seeds, _params(settings or []), trials, time_limit, shard, data_options)

@@ -39,9 +39,9 @@ def train(
     data_options: DataOptions,
 ) -> None:
     """Train one model and save it, with its vocabulary and recipe."""
-    from docgauge.benchmark.use import training
     from docgauge.datasets.load import load_dataset, stream_dataset
     from docgauge.models.training import require_online
+    from docgauge.use import training
 
     with working_on(device):
         learner = training.configure(model, settings or [], seed)
@@ -74,9 +74,9 @@ def embed(
     data_options: DataOptions,
 ) -> None:
     """Write the embedding of each row of a file."""
-    from docgauge.benchmark.use.export import export, writer_for
     from docgauge.datasets.load import read_texts
     from docgauge.models.saving import load_model
+    from docgauge.use.export import export, writer_for
 
     writer_for(out)
     if out.exists() and texts.exists() and out.samefile(texts):
@@ -101,9 +101,9 @@ def search(
     data_options: DataOptions,
 ) -> None:
     """Show the training documents nearest to a query, with their cosines."""
-    from docgauge.benchmark.use.search import Library
     from docgauge.datasets.load import read_texts
     from docgauge.models.saving import load_model
+    from docgauge.use.search import Library
 
     if data_options and documents is None:
         raise InputError("The options for reading files go with --documents.")
@@ -146,8 +146,8 @@ def neighbors(
     plugin: Plugin = None,
 ) -> None:
     """Show the words nearest to each word, with their cosines."""
-    from docgauge.benchmark.use.words import similar_words
     from docgauge.models.saving import load_model
+    from docgauge.use.words import similar_words
 
     with working_on("auto"):
         found = similar_words(load_model(folder, plugin), words, top)

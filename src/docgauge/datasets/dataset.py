@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from docgauge.datasets.corpus import Corpus
-from docgauge.datasets.encoding import encode
+from docgauge.datasets.prepare.tokens import encode
 
 Split = Literal["train", "dev", "test"]
 

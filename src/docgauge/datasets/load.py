@@ -12,15 +12,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from docgauge.datasets.cache import cache_folder
-from docgauge.datasets.card import card_paths, read_card
 from docgauge.datasets.dataset import Dataset
-from docgauge.datasets.documents import concatenate
-from docgauge.datasets.memory import from_memory
 from docgauge.datasets.options import Options
-from docgauge.datasets.origin import Origin, locate
-from docgauge.datasets.prepare import prepare
-from docgauge.datasets.store import read_dataset, write_dataset
+from docgauge.datasets.prepare.assembly import prepare
+from docgauge.datasets.prepare.cache import read_dataset, write_dataset
+from docgauge.datasets.readers.documents import concatenate
+from docgauge.datasets.sources.cache_folder import cache_folder
+from docgauge.datasets.sources.card import card_paths, read_card
+from docgauge.datasets.sources.memory import from_memory
+from docgauge.datasets.sources.origin import Origin, locate
 from docgauge.datasets.stream import FileStream
 from docgauge.errors import DocgaugeWarning, InputError
 

@@ -11,9 +11,9 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from docgauge.datasets.decoding import word_list
-from docgauge.datasets.files import disk_file
 from docgauge.datasets.recipe import Recipe
+from docgauge.datasets.sources.decoding import word_list
+from docgauge.datasets.sources.files import disk_file
 from docgauge.errors import InputError, unknown
 
 Size = Annotated[int, Field(ge=1)] | Annotated[float, Field(gt=0, lt=1)]

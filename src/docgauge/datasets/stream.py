@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from docgauge.datasets.audit import unsegmented
-from docgauge.datasets.cleaning import clean
 from docgauge.datasets.corpus import Corpus
-from docgauge.datasets.encoding import Encoder, tokeniser
-from docgauge.datasets.origin import Origin
-from docgauge.datasets.prepare import fixed_vocabulary
-from docgauge.datasets.vocabulary import choose_vocabulary
+from docgauge.datasets.prepare.assembly import fixed_vocabulary
+from docgauge.datasets.prepare.audit import unsegmented
+from docgauge.datasets.prepare.cleaning import clean
+from docgauge.datasets.prepare.tokens import Encoder, tokeniser
+from docgauge.datasets.prepare.vocabulary import choose_vocabulary
+from docgauge.datasets.sources.origin import Origin
 from docgauge.errors import InputError
 from docgauge.progress import progress
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from docgauge.datasets.audit import identities
 from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.dataset import Dataset, Labels
+from docgauge.datasets.prepare.audit import identities
 
 
 def summarise(dataset: Dataset) -> dict[str, Any]:

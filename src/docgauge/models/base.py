@@ -13,7 +13,7 @@ from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.recipe import Recipe
 from docgauge.errors import InputError, NotApplicable
 from docgauge.models import state
-from docgauge.models.runtime import Placement
+from docgauge.models.compute.runtime import Placement
 from docgauge.models.space import Choice, Range
 from docgauge.settings import Configurable
 
@@ -121,7 +121,7 @@ class Model(Configurable):
 
     def encode(self, texts: Sequence[str]) -> Corpus:
         """Raw texts as a corpus, by the recipe of the training data."""
-        from docgauge.datasets.encoding import encode
+        from docgauge.datasets.prepare.tokens import encode
 
         return encode(texts, *self._fitted_inputs())
 

@@ -21,7 +21,7 @@ def model_class(spec: "str | type[Model]") -> "type[Model]":
     """The class for a name or `file.py:Class`, or a class itself, ready to run on the chosen device."""
     cls: type[Model] = MODELS.load(spec)
     if not is_built_in(cls):
-        from docgauge.models.plugin_devices import follow_device
+        from docgauge.models.compute.plugin_devices import follow_device
 
         follow_device(cls)
     return cls

@@ -47,7 +47,7 @@ def restore(value: Any, into: Any = None) -> Any:
         if _is_variable(into) and tuple(into.shape) == value.value.shape:
             into.assign(value.value)
             return into
-        from docgauge.models.backend import on_device, tf
+        from docgauge.models.compute.backend import on_device, tf
 
         with on_device():
             return tf.Variable(value.value)

@@ -6,16 +6,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from docgauge.reports import appendix, latex, markdown, methods, notes, rows
-from docgauge.reports.board import Board
-from docgauge.reports.charts import charts, looks
-from docgauge.reports.claims import Replication
-from docgauge.reports.leaderboard import leaderboards, metric_tables
-from docgauge.reports.page import page
-from docgauge.reports.paper import paper
-from docgauge.reports.replication import Replicated, replicate
-from docgauge.reports.table import Table
-from docgauge.reports.words import word_tables
+from docgauge.reports.analysis.board import Board
+from docgauge.reports.analysis.claims import Replication
+from docgauge.reports.figures.charts import charts, looks
+from docgauge.reports.render import latex, markdown
+from docgauge.reports.render.page import page
+from docgauge.reports.render.paper import paper
+from docgauge.reports.tables import appendix, methods, notes, rows
+from docgauge.reports.tables.leaderboard import leaderboards, metric_tables
+from docgauge.reports.tables.replication import Replicated, replicate
+from docgauge.reports.tables.table import Table
+from docgauge.reports.tables.words import word_tables
 
 
 class Contents:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from docgauge.benchmark.entries import Entry
+from docgauge.benchmark.store.entries import Entry
 from docgauge.disk import write_bytes
 from docgauge.errors import InputError
 

@@ -6,16 +6,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from docgauge.benchmark.entries import Entry
-from docgauge.benchmark.scores_csv import COLUMNS, score_rows
+from docgauge.benchmark.store.entries import Entry
+from docgauge.benchmark.store.scores_csv import COLUMNS, score_rows
 from docgauge.errors import InputError, unknown
 from docgauge.reports import folder as report_folder
-from docgauge.reports import notes, page, rows
-from docgauge.reports.board import Board
-from docgauge.reports.claims import read_replication
+from docgauge.reports.analysis.board import Board
+from docgauge.reports.analysis.claims import read_replication
 from docgauge.reports.contents import Contents
-from docgauge.reports.leaderboard import leaderboards
-from docgauge.reports.terminal import Terminal
+from docgauge.reports.render import page
+from docgauge.reports.render.terminal import Terminal
+from docgauge.reports.tables import notes, rows
+from docgauge.reports.tables.leaderboard import leaderboards
 from docgauge.reports.wording import counted
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ class Results:
 
 def load_results(*folders: str | os.PathLike[str]) -> Results:
     """The results stored in one or more folders that `run` wrote. Nothing is trained or loaded but scores."""
-    from docgauge.benchmark.store import read_entries, read_suites
+    from docgauge.benchmark.store.folder import read_entries, read_suites
 
     paths = [Path(folder) for folder in folders]
     if not (entries := read_entries(paths)):

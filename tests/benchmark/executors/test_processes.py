@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from docgauge.benchmark.store import read_entries
+from docgauge.benchmark.store.folder import read_entries
 from docgauge.errors import InputError
 
 pytestmark = pytest.mark.slow
@@ -147,7 +147,7 @@ def test_two_runs_on_one_folder_share_the_work_and_lose_nothing(study):
 
 
 def test_a_gpu_that_is_absent_is_an_error_even_for_a_model_that_needs_none(study):
-    from docgauge.models.backend import tf
+    from docgauge.models.compute.backend import tf
 
     if tf.config.list_physical_devices("GPU"):
         pytest.skip("this machine has a GPU")

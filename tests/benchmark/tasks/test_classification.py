@@ -14,8 +14,8 @@ from docgauge.benchmark.tasks.classification import Classification
 from docgauge.benchmark.tasks.knn import NearestNeighbors
 from docgauge.datasets.dataset import Labels
 from docgauge.errors import NotApplicable, TrainingDiverged
-from docgauge.models.random import Random
-from docgauge.models.unigram import Unigram
+from docgauge.models.baselines.random import Random
+from docgauge.models.baselines.unigram import Unigram
 
 
 @pytest.mark.parametrize("multi", [False, True])

@@ -16,8 +16,8 @@ from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.dataset import Dataset
 from docgauge.datasets.packed import Packed
 from docgauge.errors import NotApplicable
-from docgauge.models.random import Random
-from docgauge.models.tfidf import TfIdf
+from docgauge.models.baselines.random import Random
+from docgauge.models.baselines.tfidf import TfIdf
 
 
 def assert_equals_gensim(texts, topics):

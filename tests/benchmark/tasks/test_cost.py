@@ -3,7 +3,7 @@ import pytest
 from docgauge.benchmark.task import Subject
 from docgauge.benchmark.tasks.cost import Cost
 from docgauge.errors import NotApplicable
-from docgauge.models.unigram import Unigram
+from docgauge.models.baselines.unigram import Unigram
 
 
 def test_reports_what_was_measured_and_nothing_else(toy):

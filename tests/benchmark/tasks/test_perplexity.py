@@ -11,8 +11,8 @@ from docgauge.datasets.dataset import Dataset
 from docgauge.datasets.recipe import Recipe
 from docgauge.errors import InputError, NotApplicable, TrainingDiverged
 from docgauge.models.base import Model
-from docgauge.models.random import Random
-from docgauge.models.unigram import Unigram
+from docgauge.models.baselines.random import Random
+from docgauge.models.baselines.unigram import Unigram
 
 
 class Uniform(Model):

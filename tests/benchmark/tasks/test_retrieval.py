@@ -12,8 +12,8 @@ from docgauge.benchmark.task import Subject
 from docgauge.benchmark.tasks.retrieval import FRACTIONS, Retrieval
 from docgauge.datasets.dataset import Dataset
 from docgauge.errors import InputError, NotApplicable
-from docgauge.models.random import Random
-from docgauge.models.unigram import Unigram
+from docgauge.models.baselines.random import Random
+from docgauge.models.baselines.unigram import Unigram
 
 
 def brute_force(cosines, gains, cut):

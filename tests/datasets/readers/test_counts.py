@@ -10,11 +10,11 @@ from scipy.io import mmwrite, savemat
 from sklearn.datasets import dump_svmlight_file
 
 import docgauge as dg
-from docgauge.datasets.documents import concatenate
-from docgauge.datasets.files import File
-from docgauge.datasets.matrices import named_words
 from docgauge.datasets.options import Reading
 from docgauge.datasets.readers import read
+from docgauge.datasets.readers.documents import concatenate
+from docgauge.datasets.readers.matrices import named_words
+from docgauge.datasets.sources.files import File
 
 BANNER = "%%MatrixMarket matrix coordinate integer general\n"
 

@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import docgauge as dg
-from docgauge.datasets.documents import concatenate
-from docgauge.datasets.files import File
 from docgauge.datasets.options import Reading
 from docgauge.datasets.readers import read
+from docgauge.datasets.readers.documents import concatenate
+from docgauge.datasets.sources.files import File
 
 ROWS = [
     ("train", "NA", 'Café prices rose, said the "big" dealer'),

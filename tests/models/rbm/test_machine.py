@@ -7,7 +7,7 @@ import pytest
 from scipy.special import expit, logsumexp, softmax
 
 from docgauge.datasets.packed import Packed
-from docgauge.models.backend import Adam, tf, variable
+from docgauge.models.compute.backend import Adam, tf, variable
 from docgauge.models.rbm.autoencoder import Autoencoder
 from docgauge.models.rbm.learner import Learner, Momentum, Rule, densify
 from docgauge.models.rbm.machine import RBM, SoftmaxRBM, UpperRBM, stateless

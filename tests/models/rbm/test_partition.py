@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from docgauge.models.backend import variable
+from docgauge.models.compute.backend import variable
 from docgauge.models.rbm.machine import SoftmaxRBM
 from docgauge.models.rbm.partition import anneal, enumerate_states
 

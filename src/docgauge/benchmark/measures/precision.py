@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from docgauge.benchmark.measures.similarity import Index, Vectors
-from docgauge.models.fused import jit
+from docgauge.models.compute.fused import jit
 
 _BINS = 2048
 _LOW_HALF = (1 << 32) - 1

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from docgauge.models import runtime
-from docgauge.models.fused import in_parallel
+from docgauge.models.compute import runtime
+from docgauge.models.compute.fused import in_parallel
 
 T = TypeVar("T")
 Vectors = Any

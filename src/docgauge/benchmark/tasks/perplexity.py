@@ -11,7 +11,7 @@ from docgauge.benchmark.task import Subject, Task
 from docgauge.datasets.corpus import Corpus
 from docgauge.errors import InputError, NotApplicable, TrainingDiverged
 from docgauge.models.base import Model
-from docgauge.models.unigram import Unigram
+from docgauge.models.baselines.unigram import Unigram
 
 Order = Literal["shuffled", "text"]
 

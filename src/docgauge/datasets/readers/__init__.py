@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any, Generic, TypeVar
 
-from docgauge.datasets.documents import Documents
-from docgauge.datasets.files import SIDECAR, File, Folder, Node
 from docgauge.datasets.options import Reading
+from docgauge.datasets.readers.documents import Documents
+from docgauge.datasets.sources.files import SIDECAR, File, Folder, Node
 from docgauge.errors import InputError, unknown
 
 N = TypeVar("N", File, Folder)
@@ -28,9 +28,8 @@ class Reader(Generic[N]):
 @functools.cache
 def readers() -> dict[str, Reader[Any]]:
     """By the name of their module, which is what `format` takes."""
-    found = {
-        module.name: import_module(f"{__name__}.{module.name}").READER for module in pkgutil.iter_modules(__path__)
-    }
+    modules = {each.name: import_module(f"{__name__}.{each.name}") for each in pkgutil.iter_modules(__path__)}
+    found = {name: module.READER for name, module in modules.items() if hasattr(module, "READER")}
     return dict(sorted(found.items(), key=lambda item: (item[1].rank, item[0])))
 
 

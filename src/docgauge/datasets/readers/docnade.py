@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from docgauge.datasets.decoding import word_list
-from docgauge.datasets.documents import Documents, Label
-from docgauge.datasets.files import File, Folder
 from docgauge.datasets.options import Reading, checked_vocabulary
 from docgauge.datasets.packed import Packed
 from docgauge.datasets.readers import Reader, member
+from docgauge.datasets.readers.documents import Documents, Label
+from docgauge.datasets.sources.decoding import word_list
+from docgauge.datasets.sources.files import File, Folder
 from docgauge.errors import InputError
 
 _FILES = {"train": "training_docnade.csv", "dev": "validation_docnade.csv", "test": "test_docnade.csv"}

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from docgauge.datasets.decoding import WESTERN, whole_text
-from docgauge.datasets.documents import SPLITS, Documents, split_in
-from docgauge.datasets.files import SIDECAR, File, Folder, Node
 from docgauge.datasets.options import Reading
 from docgauge.datasets.readers import Reader, read_child
-from docgauge.datasets.rows import Row, from_rows
+from docgauge.datasets.readers.documents import SPLITS, Documents, split_in
+from docgauge.datasets.readers.rows import Row, from_rows
+from docgauge.datasets.sources.decoding import WESTERN, whole_text
+from docgauge.datasets.sources.files import SIDECAR, File, Folder, Node
 from docgauge.errors import InputError
 
 _NOT_DATA = re.compile(r"(readme|licen[cs]e|copying|citation)(\..*)?|metadata\.json|dataset_info\.json", re.IGNORECASE)

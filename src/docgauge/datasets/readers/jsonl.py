@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from docgauge.datasets.columns import Columns, roles_in
-from docgauge.datasets.decoding import detect_encoding, lines, preview
-from docgauge.datasets.documents import Documents
-from docgauge.datasets.files import File
 from docgauge.datasets.options import Reading
 from docgauge.datasets.readers import Reader
-from docgauge.datasets.rows import Row, from_rows
+from docgauge.datasets.readers.columns import Columns, roles_in
+from docgauge.datasets.readers.documents import Documents
+from docgauge.datasets.readers.rows import Row, from_rows
+from docgauge.datasets.sources.decoding import detect_encoding, lines, preview
+from docgauge.datasets.sources.files import File
 from docgauge.errors import InputError
 
 _KEYS_WITHIN = 1000

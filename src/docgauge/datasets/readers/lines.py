@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from docgauge.datasets.decoding import detect_encoding, lines, preview
-from docgauge.datasets.documents import Documents
-from docgauge.datasets.files import File
 from docgauge.datasets.options import Reading
 from docgauge.datasets.readers import Reader
-from docgauge.datasets.rows import Row, from_rows
+from docgauge.datasets.readers.documents import Documents
+from docgauge.datasets.readers.rows import Row, from_rows
+from docgauge.datasets.sources.decoding import detect_encoding, lines, preview
+from docgauge.datasets.sources.files import File
 from docgauge.errors import InputError
 
 _FASTTEXT = re.compile(r"(?:^|(?<=\s))__label__(\S+)\s*")

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from docgauge.datasets.documents import Documents
-from docgauge.datasets.files import File
-from docgauge.datasets.matrices import from_counts, name_words, sidecar
 from docgauge.datasets.options import Reading
 from docgauge.datasets.readers import Reader
+from docgauge.datasets.readers.documents import Documents
+from docgauge.datasets.readers.matrices import from_counts, name_words, sidecar
+from docgauge.datasets.sources.files import File
 from docgauge.errors import InputError
 
 

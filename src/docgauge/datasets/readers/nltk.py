@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from docgauge.datasets.decoding import word_list
-from docgauge.datasets.documents import SPLITS, Documents
-from docgauge.datasets.files import File, Folder, descend
 from docgauge.datasets.options import Reading
 from docgauge.datasets.readers import Reader, member
+from docgauge.datasets.readers.documents import SPLITS, Documents
 from docgauge.datasets.readers.folder import read_files
+from docgauge.datasets.sources.decoding import word_list
+from docgauge.datasets.sources.files import File, Folder, descend
 from docgauge.errors import InputError
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from docgauge.datasets.decoding import detect_encoding, lines, word_list
-from docgauge.datasets.documents import Documents
-from docgauge.datasets.files import Folder
 from docgauge.datasets.options import Reading, checked_vocabulary
 from docgauge.datasets.packed import Packed
 from docgauge.datasets.readers import Reader, member
-from docgauge.datasets.rows import Row, from_rows
+from docgauge.datasets.readers.documents import Documents
+from docgauge.datasets.readers.rows import Row, from_rows
+from docgauge.datasets.sources.decoding import detect_encoding, lines, word_list
+from docgauge.datasets.sources.files import Folder
 from docgauge.errors import InputError
 
 

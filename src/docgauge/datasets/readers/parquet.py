@@ -5,13 +5,13 @@ import math
 from collections.abc import Iterator
 from itertools import count
 
-from docgauge.datasets import limits
-from docgauge.datasets.columns import Columns
-from docgauge.datasets.documents import Documents
-from docgauge.datasets.files import File
 from docgauge.datasets.options import Reading
 from docgauge.datasets.readers import Reader
-from docgauge.datasets.rows import Row, from_rows
+from docgauge.datasets.readers.columns import Columns
+from docgauge.datasets.readers.documents import Documents
+from docgauge.datasets.readers.rows import Row, from_rows
+from docgauge.datasets.sources import limits
+from docgauge.datasets.sources.files import File
 from docgauge.errors import InputError
 
 

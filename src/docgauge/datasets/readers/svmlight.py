@@ -9,14 +9,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from docgauge.datasets import limits
-from docgauge.datasets.decoding import detect_encoding, lines, preview, word_list
-from docgauge.datasets.documents import Documents, Label
-from docgauge.datasets.files import File
-from docgauge.datasets.matrices import from_counts, sidecar
 from docgauge.datasets.options import Reading, checked_vocabulary
 from docgauge.datasets.readers import Reader
-from docgauge.datasets.rows import LabelParser
+from docgauge.datasets.readers.documents import Documents, Label
+from docgauge.datasets.readers.matrices import from_counts, sidecar
+from docgauge.datasets.readers.rows import LabelParser
+from docgauge.datasets.sources import limits
+from docgauge.datasets.sources.decoding import detect_encoding, lines, preview, word_list
+from docgauge.datasets.sources.files import File
 from docgauge.errors import InputError
 
 _NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"

@@ -8,14 +8,14 @@ from contextlib import suppress
 from itertools import islice
 from typing import Literal
 
-from docgauge.datasets import limits
-from docgauge.datasets.columns import HEADER_WITHIN, find_header, roles_in
-from docgauge.datasets.decoding import detect_encoding, lines, preview
-from docgauge.datasets.documents import Documents
-from docgauge.datasets.files import File
 from docgauge.datasets.options import Reading
 from docgauge.datasets.readers import Reader
-from docgauge.datasets.rows import from_cells, is_blank
+from docgauge.datasets.readers.columns import HEADER_WITHIN, find_header, roles_in
+from docgauge.datasets.readers.documents import Documents
+from docgauge.datasets.readers.rows import from_cells, is_blank
+from docgauge.datasets.sources import limits
+from docgauge.datasets.sources.decoding import detect_encoding, lines, preview
+from docgauge.datasets.sources.files import File
 from docgauge.errors import InputError
 
 _DELIMITERS = "\t,;|"

@@ -7,13 +7,13 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from docgauge.datasets import limits
-from docgauge.datasets.decoding import detect_encoding, lines, preview
-from docgauge.datasets.documents import Documents
-from docgauge.datasets.files import File
-from docgauge.datasets.matrices import from_counts, with_sidecars
 from docgauge.datasets.options import Reading
 from docgauge.datasets.readers import Reader
+from docgauge.datasets.readers.documents import Documents
+from docgauge.datasets.readers.matrices import from_counts, with_sidecars
+from docgauge.datasets.sources import limits
+from docgauge.datasets.sources.decoding import detect_encoding, lines, preview
+from docgauge.datasets.sources.files import File
 from docgauge.errors import InputError
 
 _START = re.compile(r"\s*([0-9]+[ \t]*[\r\n]\s*){3}([0-9]+[ \t]+[0-9]+[ \t]+\S+\s|$)")

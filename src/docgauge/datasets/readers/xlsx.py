@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from docgauge.datasets.columns import HEADER_WITHIN, find_header
-from docgauge.datasets.documents import Documents, split_in
-from docgauge.datasets.files import File, open_zip
 from docgauge.datasets.options import Reading
 from docgauge.datasets.readers import Reader
-from docgauge.datasets.rows import from_cells
+from docgauge.datasets.readers.columns import HEADER_WITHIN, find_header
+from docgauge.datasets.readers.documents import Documents, split_in
+from docgauge.datasets.readers.rows import from_cells
+from docgauge.datasets.sources.files import File, open_zip
 from docgauge.errors import InputError, unknown
 
 # The second is that of the older .xls, which gets a message of its own.

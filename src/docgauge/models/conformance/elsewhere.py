@@ -9,7 +9,8 @@ from pathlib import Path
 
 from docgauge.catalogue.shipping import ship
 from docgauge.errors import NotApplicable
-from docgauge.models import runtime, state
+from docgauge.models import state
+from docgauge.models.compute import runtime
 from docgauge.models.conformance.probe import Answers, CheckFailed, Probe, answers
 from docgauge.models.registry import model_class
 from docgauge.models.saving import load_model

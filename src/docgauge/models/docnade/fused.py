@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from docgauge.datasets.packed import Packed
-from docgauge.models import runtime
-from docgauge.models.backend import Adam
+from docgauge.models.compute import runtime
+from docgauge.models.compute.backend import Adam
+from docgauge.models.compute.fused import in_parallel
 from docgauge.models.docnade import ops
 from docgauge.models.docnade.batch import Batch
 from docgauge.models.docnade.network import Network
-from docgauge.models.fused import in_parallel
 
 _DOCUMENTS_A_CALL = 1024
 _MOST_TRAINING_THREADS = 8

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from docgauge.datasets.corpus import Corpus
 from docgauge.errors import NotApplicable
-from docgauge.models import runtime
-from docgauge.models.backend import Adam, on_device, tf, variable
 from docgauge.models.base import LikelihoodKind
+from docgauge.models.compute import runtime
+from docgauge.models.compute.backend import Adam, on_device, tf, variable
 from docgauge.models.docnade.batch import Batch
 from docgauge.models.docnade.network import Context, Network, TensorFlowKernel
 from docgauge.models.docnade.tree import Tree

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docgauge.models.fused import jit, sigmoid, tanh
+from docgauge.models.compute.fused import jit, sigmoid, tanh
 
 Array = np.ndarray
 f32 = np.float32

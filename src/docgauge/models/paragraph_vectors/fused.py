@@ -10,9 +10,9 @@ from functools import partial
 
 import numpy as np
 
-from docgauge.models import runtime
-from docgauge.models.backend import tf
-from docgauge.models.fused import in_parallel
+from docgauge.models.compute import runtime
+from docgauge.models.compute.backend import tf
+from docgauge.models.compute.fused import in_parallel
 from docgauge.models.paragraph_vectors import ops
 from docgauge.models.paragraph_vectors.examples import Examples, Pool
 from docgauge.models.paragraph_vectors.lanes import LANES

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from docgauge.models import runtime
-from docgauge.models.backend import compiled, on_device, tf
+from docgauge.models.compute import runtime
+from docgauge.models.compute.backend import compiled, on_device, tf
 from docgauge.models.paragraph_vectors.examples import Examples, Pool
 
 _MATRIX, _VECTOR, _RATE = (tf.TensorSpec([None] * rank, tf.float32) for rank in (2, 1, 0))

@@ -12,8 +12,8 @@ from pydantic import Field
 from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.packed import Packed
 from docgauge.errors import DocgaugeWarning, InputError
-from docgauge.models import runtime
-from docgauge.models.backend import variable
+from docgauge.models.compute import runtime
+from docgauge.models.compute.backend import variable
 from docgauge.models.paragraph_vectors.examples import Pool, Sampler, blocks
 from docgauge.models.paragraph_vectors.graph import TensorFlowKernel
 from docgauge.models.space import Choice, Range

@@ -10,7 +10,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from docgauge.models.fused import jit
+from docgauge.models.compute.fused import jit
 from docgauge.models.paragraph_vectors.lanes import LANES, load, prefetch, spread, store, total
 
 Floats = NDArray[np.float32]

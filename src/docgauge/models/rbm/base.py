@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from docgauge.models import runtime
-from docgauge.models.backend import Adam
+from docgauge.models.compute import runtime
+from docgauge.models.compute.backend import Adam
 from docgauge.models.rbm.learner import Learner, Momentum, Rule
 from docgauge.models.rbm.machine import RBM, UpperRBM
 from docgauge.models.training import IterativeModel

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.packed import Packed
-from docgauge.models.backend import on_device, tf
+from docgauge.models.compute.backend import on_device, tf
 from docgauge.models.rbm.autoencoder import Autoencoder, Tuner
 from docgauge.models.rbm.base import BoltzmannModel
 from docgauge.models.rbm.learner import Learner, Momentum, Rule

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from docgauge.datasets.packed import Packed
-from docgauge.models.backend import Adam, compiled, tf, variable
+from docgauge.models.compute.backend import Adam, compiled, tf, variable
 from docgauge.models.rbm.machine import RBM, stateless
 
 KEY = tf.TensorSpec([2], tf.int64)

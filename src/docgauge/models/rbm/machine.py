@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from docgauge.models.backend import tf
+from docgauge.models.compute.backend import tf
 
 Uniform = Callable[[Any], Any]
 """Takes a shape and returns fresh float32 numbers from [0, 1). It is the only source of randomness."""

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import logit, logsumexp, softmax
 
-from docgauge.models.backend import on_device
+from docgauge.models.compute.backend import on_device
 from docgauge.models.rbm.machine import SoftmaxRBM
 from docgauge.models.rbm.sweeps import Doubles, Sweeps, climb, f_values, make_sweeps, ranked, word_states
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
-from docgauge.models import fused, runtime
-from docgauge.models.backend import Adam, on_device, tf
-from docgauge.models.fused import jit
+from docgauge.models.compute import fused, runtime
+from docgauge.models.compute.backend import Adam, on_device, tf
+from docgauge.models.compute.fused import jit
 from docgauge.models.rbm.learner import Momentum
 
 Floats = NDArray[np.float32]

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from docgauge.models import runtime
-from docgauge.models.fused import in_parallel, jit
+from docgauge.models.compute import runtime
+from docgauge.models.compute.fused import in_parallel, jit
 from docgauge.models.rbm.sweeps import Doubles, Sweeps
 
 

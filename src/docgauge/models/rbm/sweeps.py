@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from docgauge.models.backend import compiled, on_device, tf
+from docgauge.models.compute.backend import compiled, on_device, tf
 from docgauge.models.rbm.machine import SoftmaxRBM, double
 
 Doubles = NDArray[np.float64]

@@ -15,7 +15,7 @@ from matplotlib.font_manager import fontManager
 from matplotlib.lines import Line2D
 from PIL import Image
 
-from docgauge.reports.charts import Look
+from docgauge.reports.figures.charts import Look
 from docgauge.text import printable
 
 WIDTH = 6.5

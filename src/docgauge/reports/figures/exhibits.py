@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from matplotlib import ticker
 
-from docgauge.benchmark.entries import FitInfo
-from docgauge.reports.board import Board
-from docgauge.reports.charts import Look, first_fit, look
+from docgauge.benchmark.store.entries import FitInfo
+from docgauge.reports.analysis.board import Board
 from docgauge.reports.figures.canvas import FAINT, INK, Drawing, grid, label, stroke
+from docgauge.reports.figures.charts import Look, first_fit, look
 
 _MOST_WORDS, _MOST_LABELS, _MOST_MAPS = 28, 20, 3
 

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib import ticker
 from matplotlib.figure import Figure
 
-from docgauge.reports.board import Board
-from docgauge.reports.charts import Chart, Look, main_measure
+from docgauge.reports.analysis.board import Board
+from docgauge.reports.analysis.statistics import ALPHA
 from docgauge.reports.figures.canvas import FAINT, INK, WIDTH, Drawing, grid, label, log_x, stroke
-from docgauge.reports.statistics import ALPHA
+from docgauge.reports.figures.charts import Chart, Look, main_measure
 
 FEWEST_DATASETS = 5
 

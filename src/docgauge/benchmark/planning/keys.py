@@ -1,0 +1,45 @@
+"""Keys: digests of everything that a stored result depends on."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from docgauge.benchmark.planning.suite import Shown
+from docgauge.benchmark.task import Task
+from docgauge.datasets.dataset import Dataset
+from docgauge.models.base import Model
+
+SELECTION_VERSION = 1
+"""Raised whenever the harness or a dev criterion would choose other weights, so that stored fits are not reused."""
+
+
+def digest(*parts: Any) -> str:
+    """80 bits of the SHA-256 of JSON data."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def file_name(label: str, key: str) -> str:
+    """A name that people can read and every file system accepts. The key alone makes it unique."""
+    return f"{re.sub(r'[^a-z0-9]+', '-', label.lower())[:48].strip('-') or 'x'}-{key}"
+
+
+def setup_key(model: Model, code_version: str, data: Dataset) -> str:
+    """All that a fit depends on but its seed. Nothing of the test split is in it."""
+    labels = data.labels and [data.labels.fingerprint("train"), data.labels.fingerprint("dev")]
+    corpora = [None if corpus is None else corpus.fingerprint for corpus in (data.train, data.dev, data.unlabelled)]
+    params = {name: value for name, value in model.params.items() if name != "seed"}
+    code = [model.name, code_version, model.inputs_digest()]
+    return digest(SELECTION_VERSION, corpora, labels, code, params, model.placement())
+
+
+def task_key(task: Task, code_version: str, data: Dataset, targets: Mapping[str, Dataset]) -> str:
+    """What a score adds to its fit: the task's code and settings, and all that it can read."""
+    read = [data.fingerprint, *(targets[name].fingerprint for name in task.datasets())]
+    return digest(task.name, code_version, task.params, read)
+
+
+def shown_parts(shown: Shown | None) -> list[Any]:
+    """What a suite's choice of words adds to a digest: nothing, where it makes none."""
+    return [shown.model_dump()] if shown else []

@@ -1,0 +1,282 @@
+"""From what was asked for to a checked list of work. Every fault of the input is raised here, before any training."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from docgauge.assignments import typed
+from docgauge.benchmark import selection
+from docgauge.benchmark.planning import keys, variants
+from docgauge.benchmark.planning.suite import Adjustment, DatasetItem, ModelItem, Shown, Suite, TaskItem
+from docgauge.benchmark.planning.variants import DatasetVariant, Named, Variant
+from docgauge.benchmark.running.job import Job, Scoring
+from docgauge.benchmark.task import Criterion, Task
+from docgauge.benchmark.task_registry import task_class
+from docgauge.benchmark.tuning.spaces import Space, read_space
+from docgauge.catalogue import use_study
+from docgauge.catalogue.versions import code_version
+from docgauge.datasets.dataset import Dataset
+from docgauge.errors import InputError, unknown
+from docgauge.models.base import Model
+from docgauge.models.registry import model_class
+
+DEFAULT_DATASETS = ("r8",)
+DEFAULT_MODELS = ("docnade", "idocnade", "rsm", "dbn", "dbn-online", "pv-dm", "pv-dbow")
+DEFAULT_BASELINES = ("random", "unigram", "tfidf", "lsa")
+DEFAULT_TASKS = ("retrieval", "knn", "classification", "perplexity")
+
+Wanted = Sequence[Any] | Mapping[str, Any] | None
+
+
+@dataclass(frozen=True)
+class Request:
+    """A suite, and how a caller narrows or extends it."""
+
+    suite: Suite
+    study: Path = Path()
+    datasets: Wanted = None
+    models: Wanted = None
+    tasks: Wanted = None
+    params: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By the name of a model or a task."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """For `load_dataset`."""
+    shard: tuple[int, int] = (1, 1)
+    content: Mapping[str, Any] | None = None
+    """Of the suite's file, if there is one. It is stored with the results."""
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedTask:
+    name: str
+    scoring: Scoring
+    targets: Mapping[str, Dataset]
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """One model on one dataset; or, without a model, the supervised references of that dataset's tasks."""
+
+    suite: Suite
+    dataset: str
+    data: Dataset
+    tasks: tuple[PlannedTask, ...]
+    seeds: tuple[int, ...]
+    shown: Shown | None = None
+    name: str = "references"
+    model: type[Model] | None = None
+    code_version: str = ""
+    params: Mapping[str, Any] = field(default_factory=dict)
+    space: Space = field(default_factory=dict)
+    folds: int = 0
+
+    def create(self, chosen: Mapping[str, Any], seed: int) -> Model:
+        assert self.model
+        values = {**self.params, **chosen}
+        unseeded = self.model(**values, seed=0)
+        return unseeded if unseeded.deterministic else self.model(**values, seed=seed)
+
+    def job(self, chosen: Mapping[str, Any], seed: int, data: Dataset | None = None) -> Job:
+        """The fit with these tuned parameters, and no task yet."""
+        model, data = self.create(chosen, seed), data or self.data
+        key = keys.digest(keys.setup_key(model, self.code_version, data), model.seed)
+        seconds = self.suite.checkpoint_seconds
+        return Job(key, model, data, (), {}, model.placement(), self.code_version, checkpoint_seconds=seconds)
+
+    def tuned_by(self, task: PlannedTask) -> Criterion | None:
+        """The criterion whose search gives this task its parameters: its own if possible, else the other."""
+        if not (self.model and self.space and self.suite.tuning.trials):
+            return None
+        possible = selection.criteria(self.create({}, 0), self.data)
+        allowed = [criterion for criterion in possible if criterion in self.suite.tuning.criteria] or possible
+        return task.scoring.criterion if task.scoring.criterion in allowed else next(iter(allowed), None)
+
+
+def plan(request: Request) -> list[Cell]:
+    """The cells of this request's shard, a dataset at a time."""
+    cells = list(_Planner(request).cells())
+    if not cells:
+        raise InputError("There is nothing to run: the suite allows none of these models and tasks on these datasets.")
+    index, count = request.shard
+    if count == 1:
+        return cells
+    return [part for cell in cells for part in _parts(cell)][(index - 1) % count :: count]
+
+
+def outline(request: Request) -> tuple[list[str], list[str], dict[str, list[str]]]:
+    """The models, datasets and tasks of a whole suite, as tables name them; each task with the datasets it is for."""
+    with use_study(request.study):
+        planner = _Planner(Request(request.suite, request.study, options=request.options))
+    scope = {
+        task.name: [each.name for each in planner.datasets if planner.allows(task.item.datasets, each)]
+        for task in planner.tasks
+    }
+    return [each.name for each in planner.models], [each.name for each in planner.datasets], scope
+
+
+def _parts(cell: Cell) -> list[Cell]:
+    """The smallest pieces of a cell that share no fit, so that no two shards do the same work."""
+    if not cell.model or cell.create({}, 0).deterministic or any(map(cell.tuned_by, cell.tasks)):
+        return [cell]
+    return [replace(cell, seeds=(seed,)) for seed in cell.seeds]
+
+
+class _Planner:
+    def __init__(self, request: Request) -> None:
+        self.suite, self.study = request.suite, request.study
+        # Taken once, since the version of a notebook's class follows globals that a fit may change.
+        self.code_version: Callable[[type], str] = functools.cache(code_version)
+        self.model_class: Callable[[Any], type[Model]] = functools.cache(model_class)
+        self.all_datasets, self.datasets = _choose(
+            "dataset",
+            self.suite.datasets,
+            request.datasets,
+            DEFAULT_DATASETS,
+            lambda item: [variants.dataset_variant(self._with_options(item, request.options), self.study)],
+            lambda name, spec: DatasetItem(name=name, source=spec),
+        )
+        self.all_models, self.models = _choose(
+            "model",
+            self.suite.models,
+            request.models,
+            DEFAULT_MODELS + DEFAULT_BASELINES,
+            variants.model_variants,
+            lambda name, spec: ModelItem(name=name, model=spec),
+        )
+        _, self.tasks = _choose(
+            "task",
+            self.suite.tasks,
+            request.tasks,
+            DEFAULT_TASKS,
+            lambda item: [variants.task_variant(item)],
+            lambda name, spec: TaskItem(name=name, task=spec),
+        )
+        self._check_restrictions()
+        self._override(request.params)
+        self.outside_targets: dict[str, Dataset] = {}
+
+    def cells(self) -> Iterator[Cell]:
+        # Names and parameters come first: they are checked in an instant, and a corpus may need downloading.
+        tasks = {variant.name: self._task(variant) for variant in self.tasks}
+        settings = {
+            (dataset.name, model.name): self._settings(model, dataset)
+            for dataset, model in itertools.product(self.datasets, self.models)
+            if self.allows(dataset.item.models, model) and self.allows(model.item.datasets, dataset)
+        }
+        for dataset in self.datasets:
+            allowed = [each for each in self.tasks if self.allows(each.item.datasets, dataset)]
+            models = [model for model in self.models if (dataset.name, model.name) in settings]
+            if not (allowed and models):
+                continue
+            planned = {each.name: self._planned(each, tasks[each.name], dataset) for each in allowed}
+            common = Cell(self.suite, dataset.name, dataset.data, (), tuple(self.suite.seeds), _shown(dataset))
+            for model in models:
+                if own := tuple(planned[each.name] for each in allowed if self.allows(each.item.models, model)):
+                    yield self._cell(replace(common, tasks=own), model, *settings[dataset.name, model.name])
+            referring = [each for each in planned.values() if type(each.scoring.task).reference is not Task.reference]
+            if referring:
+                yield replace(common, tasks=tuple(referring))
+
+    def _cell(self, common: Cell, model: Variant[ModelItem], params: dict[str, Any], space: Space) -> Cell:
+        cls, folds = self.model_class(model.spec), model.item.folds or 0
+        if folds > len(common.data.train):
+            raise InputError(f"{common.dataset} has too few training documents for the {folds} folds of {model.name}.")
+        code = self.code_version(cls)
+        cell = replace(common, name=model.name, model=cls, code_version=code, params=params, space=space, folds=folds)
+        cell.job({}, 0)  # Reads the files that the parameters name, and looks for the device.
+        return cell
+
+    def _settings(self, model: Variant[ModelItem], dataset: DatasetVariant) -> tuple[dict[str, Any], Space]:
+        """The fixed parameters of a model on a dataset, and the space of the others."""
+        cls, item = self.model_class(model.spec), model.item
+        if stated := sorted((item.space or {}).keys() & model.values.keys()):
+            raise InputError(f"{model.name}: {stated[0]!r} is fixed, so it cannot also be in `space`.")
+        here = next((item.on[name] for name in item.on if self.allows([name], dataset)), Adjustment())
+        params = {name: value for name, value in model.values.items() if name not in (here.space or {})}
+        params |= here.params | typed(cls, model.overrides)
+        if "seed" in params:
+            raise InputError(f"{model.name}: the seed is not set as a parameter. Use --seeds, or `seeds` in a suite.")
+        declared = next(space for space in (here.space, item.space, cls(**params).search_space) if space is not None)
+        if not self.suite.tuning.trials and declared is cls.search_space:
+            return params, {}
+        return params, read_space(cls, {name: declared[name] for name in declared if name not in params})
+
+    def _task(self, variant: Variant[TaskItem]) -> Task:
+        cls = task_class(variant.spec)
+        return cls(**variant.values | typed(cls, variant.overrides))
+
+    def _planned(self, variant: Variant[TaskItem], task: Task, dataset: DatasetVariant) -> PlannedTask:
+        targets = {name: self._target(name) for name in task.datasets()}
+        criterion = variant.item.selection or task.selection
+        read = keys.task_key(task, self.code_version(type(task)), dataset.data, targets)
+        # Words are looked up while a fit is scored, so other words must bring that about again.
+        key = keys.digest(read, criterion, *keys.shown_parts(dataset.item.show))
+        return PlannedTask(variant.name, Scoring(key, task, criterion), targets)
+
+    def _target(self, name: str) -> Dataset:
+        for variant in self.all_datasets:
+            if variant.name == name:
+                return variant.data
+        if name not in self.outside_targets:
+            self.outside_targets[name] = variants.dataset_variant(DatasetItem(source=name), self.study).data
+        return self.outside_targets[name]
+
+    def allows(self, names: Sequence[str] | None, variant: Variant[ModelItem] | DatasetVariant) -> bool:
+        if names is None:
+            return True
+        if isinstance(variant, DatasetVariant):
+            return variant.name in variants.names_among("dataset", names, self.all_datasets)
+        return variant.name in variants.names_among("model", names, self.all_models)
+
+    def _check_restrictions(self) -> None:
+        """A misspelt name must be refused even where this run would never consult it."""
+        for item in (*self.suite.datasets, *self.suite.models, *self.suite.tasks):
+            datasets = [*(getattr(item, "datasets", None) or ()), *getattr(item, "on", ())]
+            variants.names_among("dataset", datasets, self.all_datasets)
+            variants.names_among("model", getattr(item, "models", None) or (), self.all_models)
+
+    def _override(self, params: Mapping[str, Mapping[str, Any]]) -> None:
+        settable: list[Variant[Any]] = [*self.models, *self.tasks]
+        for name, values in params.items():
+            if not (found := variants.matching(name, settable)):
+                raise unknown("model or task in this run:", name, [each.name for each in settable])
+            for variant in found:
+                variant.overrides |= values
+
+    @staticmethod
+    def _with_options(item: DatasetItem, options: Mapping[str, Any]) -> DatasetItem:
+        return item.model_copy(update={"options": item.options | dict(options)})
+
+
+def _shown(dataset: DatasetVariant) -> Shown | None:
+    shown = dataset.item.show
+    for word in (*shown.neighbors, *shown.topics) if shown else ():
+        if word not in dataset.data.train.vocabulary:
+            raise InputError(f"{dataset.name} cannot show the word {word!r}, which is not in its vocabulary.")
+    return shown
+
+
+def _choose(
+    kind: str,
+    items: Sequence[Any],
+    wanted: Wanted,
+    defaults: Sequence[str],
+    expand: Callable[[Any], Sequence[Named]],
+    itemise: Callable[[str | None, Any], Any],
+) -> tuple[list[Named], list[Named]]:
+    """Every variant that a restriction may name, and those to run: the suite's, narrowed to or joined by `wanted`."""
+    listed = variants.distinct(kind, [variant for item in items for variant in expand(item)])
+    if wanted is None and listed:
+        return listed, listed
+    wanted = defaults if wanted is None else wanted
+    chosen: list[Named] = []
+    for name, spec in wanted.items() if isinstance(wanted, Mapping) else ((None, spec) for spec in wanted):
+        known = variants.matching(spec, listed) if name is None and isinstance(spec, str) else []
+        chosen += [variant for variant in known or expand(itemise(name, spec)) if variant not in chosen]
+    if not chosen:
+        raise InputError(f"The list of {kind}s is empty.")
+    everything = variants.distinct(kind, [variant for variant in chosen if variant not in listed], listed)
+    return everything, chosen

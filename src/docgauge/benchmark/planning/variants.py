@@ -1,0 +1,153 @@
+"""The datasets, models and tasks of a run under the names that tables give them."""
+
+import itertools
+import os
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Generic, TypeGuard, TypeVar
+
+from docgauge.benchmark.planning.suite import DatasetItem, ModelItem, TaskItem
+from docgauge.benchmark.task import Task
+from docgauge.benchmark.task_registry import task_class
+from docgauge.datasets.dataset import Dataset
+from docgauge.datasets.load import list_datasets, load_dataset
+from docgauge.errors import DocgaugeWarning, InputError, unknown
+from docgauge.models.base import Model
+from docgauge.models.registry import create_model, model_class
+from docgauge.settings import Configurable
+
+Item = TypeVar("Item", ModelItem, TaskItem)
+
+
+@dataclass(eq=False)
+class Variant(Generic[Item]):
+    """A model or a task with its settings. Its class is imported only if it is run."""
+
+    name: str
+    base: str
+    """The registry's name."""
+    spec: Any
+    values: dict[str, Any]
+    item: Item
+    overrides: dict[str, Any] = field(default_factory=dict)
+    """From the command line: they win over everything in the suite."""
+
+
+@dataclass(eq=False)
+class DatasetVariant:
+    """Loaded only if it is run, or if its name cannot be known otherwise."""
+
+    name: str
+    base: str
+    spec: Any
+    item: DatasetItem
+    study: Path
+
+    @cached_property
+    def data(self) -> Dataset:
+        return load_dataset(self.spec, study=self.study, **self.item.options)
+
+
+Named = TypeVar("Named", bound=Variant[Any] | DatasetVariant)
+
+
+def dataset_variant(item: DatasetItem, study: Path) -> DatasetVariant:
+    spec = item.source
+    if not isinstance(spec, str | os.PathLike | Dataset):
+        raise InputError(f"A dataset is a name, a path or what `load_dataset` returns, not a {type(spec).__name__}.")
+    known = isinstance(spec, str) and spec in list_datasets(study)
+    if isinstance(spec, str) and spec and not known and os.path.exists(study / spec):
+        spec = study / spec
+    variant = DatasetVariant("", "", spec, item, study)
+    variant.base = str(item.source) if known or (item.name and not isinstance(spec, Dataset)) else variant.data.name
+    variant.name = item.name or variant.base
+    return variant
+
+
+def model_variants(item: ModelItem) -> list[Variant[ModelItem]]:
+    """One variant for each point of the item's grid."""
+    spec, values = item.model, dict(item.params)
+    base = ""
+    if not isinstance(spec, Model | type) and hasattr(spec, "fit") and hasattr(spec, "transform"):
+        spec, base = create_model("sklearn", estimator=spec), type(spec).__name__.lower()
+    if isinstance(spec, Model):
+        values, spec = _changed(spec) | values, type(spec)
+        if values.pop("seed", 0):
+            warnings.warn(f"{spec.name} runs with the seeds of the run, not its own.", DocgaugeWarning, stacklevel=2)
+    if not isinstance(spec, str | type):
+        raise InputError(f"{spec!r} is not a model: give a name, a subclass of docgauge.Model or an instance of one.")
+    base = base or (spec if _is_name(spec) else model_class(spec).name)
+    if twice := sorted(item.grid.keys() & values.keys()):
+        raise InputError(f"{item.name or base}: {twice[0]!r} is in both `params` and `grid`.")
+    points = [dict(zip(item.grid, point, strict=True)) for point in itertools.product(*item.grid.values())]
+    return [Variant(_point_name(item.name or base, point), base, spec, values | point, item) for point in points]
+
+
+def task_variant(item: TaskItem) -> Variant[TaskItem]:
+    spec, values = item.task, dict(item.settings)
+    if isinstance(spec, Task):
+        values, spec = _changed(spec) | values, type(spec)
+    base = spec if _is_name(spec) else task_class(spec).name
+    return Variant(item.name or base, base, spec, values, item)
+
+
+def matching(name: Any, variants: Sequence[Named]) -> list[Named]:
+    """The variant of that name; if there is none, all the variants of the model, task or dataset of that name."""
+    exact = [variant for variant in variants if variant.name == name]
+    return exact or [each for each in variants if each.base == name or (isinstance(name, str) and each.spec == name)]
+
+
+def names_among(kind: str, names: Iterable[str], variants: Sequence[Named]) -> set[str]:
+    """The variants that a restriction allows."""
+    allowed = set()
+    for name in names:
+        if not (found := matching(name, variants)):
+            raise unknown(f"{kind} in this suite:", name, {variant.name for variant in variants})
+        allowed |= {variant.name for variant in found}
+    return allowed
+
+
+def distinct(kind: str, added: Sequence[Named], settled: Sequence[Named] = ()) -> list[Named]:
+    """All under names of their own. An added namesake is told apart by its folder or its settings."""
+    variants = [*settled, *added]
+    counts = Counter(variant.name for variant in variants)
+    for variant in added:
+        if counts[variant.name] > 1 and not variant.item.name:
+            variant.name = _longer_name(variant)
+    for name, count in Counter(variant.name for variant in variants).items():
+        if count > 1:
+            how = "Give each its own `name` in a suite, or pass a dict from names to them"
+            raise InputError(f"There are {count} {kind}s named {name!r}. List it once, or tell them apart. {how}.")
+    return variants
+
+
+def _is_name(spec: Any) -> TypeGuard[str]:
+    return isinstance(spec, str) and ".py" not in spec
+
+
+def _changed(instance: Configurable) -> dict[str, Any]:
+    """The fields that were given a value of their own. The others are open to tuning."""
+    absent = object()
+    defaults = {name: getattr(type(instance), name, absent) for name in instance.params}
+    return {name: value for name, value in instance.params.items() if getattr(instance, name) != defaults[name]}
+
+
+def _point_name(name: str, point: Mapping[str, Any]) -> str:
+    shown = {key: "-".join(map(str, value)) if isinstance(value, list) else value for key, value in point.items()}
+    unnamed = [f"{key}={value}" for key, value in shown.items() if f"{{{key}}}" not in name]
+    for key, value in shown.items():
+        name = name.replace(f"{{{key}}}", str(value))
+    return " ".join([name, *unnamed])
+
+
+def _longer_name(variant: Variant[Any] | DatasetVariant) -> str:
+    if isinstance(variant, Variant):
+        return _point_name(variant.base, variant.values)
+    if isinstance(variant.spec, Dataset) or not Path(variant.spec).exists():
+        return variant.name
+    path = Path(variant.spec).absolute()
+    return f"{path.parent.name}/{variant.name if path.is_dir() else path.name}"

@@ -1,0 +1,1 @@
+"""Carries out jobs: one fit, its scoring, and where they run."""

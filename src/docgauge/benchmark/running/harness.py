@@ -1,0 +1,238 @@
+"""Trains any model by the same rules: it keeps the best weights by each dev criterion, and never sees test."""
+
+import copy
+import math
+import time
+import warnings
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from docgauge.benchmark.running.environment import Meter
+from docgauge.benchmark.selection import better, criteria, dev_score, standing_in
+from docgauge.benchmark.store.records import FORMAT
+from docgauge.benchmark.task import Criterion, Subject
+from docgauge.catalogue.versions import is_built_in
+from docgauge.datasets.dataset import Dataset
+from docgauge.disk import durably_replacing
+from docgauge.errors import DocgaugeWarning, InputError, NotApplicable, TrainingDiverged
+from docgauge.models import state
+from docgauge.models.base import Model
+from docgauge.models.compute.runtime import Placement
+from docgauge.models.training import IterativeModel
+from docgauge.progress import progress
+
+DEFAULT_PATIENCE = 5
+
+_warm: set[tuple[type, Placement]] = set()
+
+
+@dataclass(frozen=True)
+class Checkpoints:
+    """Where a fit in progress is kept, and how often. When it is kept changes no result."""
+
+    file: Path
+    seconds: float
+
+
+@dataclass(eq=False)
+class Trained:
+    """A finished fit, from which the weights chosen by either criterion can be had."""
+
+    model: Model
+    data: Dataset
+    curve: list[dict[str, float]] = field(default_factory=list)
+    selected: dict[str, dict[str, float]] = field(default_factory=dict)
+    """By criterion: the best dev `value`, and for a model that trains in passes its `epoch`."""
+    cost: dict[str, float] = field(default_factory=dict)
+    _states: dict[str, Any] = field(default_factory=dict)
+    _probes: dict[str, list[float]] = field(default_factory=dict)
+    _embeddings: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    def selection(self, criterion: Criterion) -> str:
+        """The criterion that stands for the wanted one, or "" for a model that is scored as it returned."""
+        return standing_in(self.selected, criterion)
+
+    def subject(self, criterion: Criterion) -> Subject:
+        """Put the weights chosen by `criterion` into the model. A subject taken earlier is then out of date."""
+        if chosen := self.selection(criterion):
+            self.model.set_state(self._states[chosen])
+            if not behaves_as(self.model, self.data, self._probes[chosen]):
+                raise InputError(
+                    f"{self.model.name} gives other results once its best weights are restored. Keep all that it "
+                    "learns in attributes that end in `_`, or define `get_state` and `set_state`; "
+                    "`docgauge check` tests this."
+                )
+        return Subject(self.model, self.data, cost=self.cost, _embeddings=self._embeddings.setdefault(chosen, {}))
+
+
+def train(model: Model, data: Dataset, checkpoints: Checkpoints | None = None) -> Trained:
+    """Fit `model` on the training documents, looking at dev after its passes if it has any."""
+    blind = _without_test(data)
+    trained, meter = Trained(model, data), Meter()
+    if model.can("fit_epochs"):
+        _Passes(trained, blind, meter, checkpoints).run()
+    else:
+        corpus = blind.training
+        with meter.running():
+            model.fit(corpus, blind.dev)
+        subject = Subject(model, blind)
+        trained.selected = {name: {"value": value} for name, value in _dev_scores(subject).items()}
+        trained._embeddings[""] = subject._embeddings
+    corpus_mb = (blind.training.tokens.ids.nbytes + blind.training.tokens.offsets.nbytes) / 2**20
+    trained.cost.update(fit_seconds=meter.seconds, peak_memory_mb=meter.added_mb + corpus_mb)
+    return trained
+
+
+def warm_up(model: Model, data: Dataset) -> None:
+    """Load a built-in model's libraries and compiled code, once a process, so that no fit is charged for them."""
+    kind = (type(model), model.placement())
+    if kind in _warm or not (is_built_in(type(model)) and model.can("fit_epochs")):
+        return
+    _warm.add(kind)
+    sample = data.train.take(np.flatnonzero(data.train.lengths)[:8])
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):  # The real fit reports any fault.
+        next((spare := copy.deepcopy(model)).fit_epochs(sample))
+        spare.embed(sample)
+
+
+def probe(model: Model, data: Dataset) -> list[float]:
+    """A few numbers that change with the weights, by which restored weights are recognised."""
+    sample = data.train.take(np.flatnonzero(data.train.lengths)[:3])
+    with suppress(NotApplicable):
+        vectors: Any = model.embed(sample)
+        sizes = abs(sparse.csr_matrix(vectors, dtype=np.float64))
+        return (sizes @ np.linspace(1, 2, sizes.shape[1])).tolist()
+    with suppress(NotApplicable):
+        return np.asarray(model.log_likelihood(sample), float).tolist()
+    return []
+
+
+def behaves_as(model: Model, data: Dataset, expected: list[float]) -> bool:
+    return bool(np.allclose(probe(model, data), expected, rtol=1e-3, atol=1e-6))
+
+
+class _Passes:
+    """One run through `fit_epochs`."""
+
+    def __init__(self, trained: Trained, blind: Dataset, meter: Meter, checkpoints: Checkpoints | None) -> None:
+        self.trained, self.model, self.blind, self.meter = trained, trained.model, blind, meter
+        # A subclass with passes of its own may hold more than the shared loop would keep.
+        resumable = type(self.model).fit_epochs is IterativeModel.fit_epochs
+        self.checkpoints = checkpoints if resumable else None
+        self.checked = -1
+        self.stale = 0
+
+    def run(self) -> None:
+        model, curve = self.model, self.trained.curve
+        patience = getattr(model, "patience", None) or DEFAULT_PATIENCE
+        passes, kept = self._start(), time.monotonic()
+        with progress(None, model.name, getattr(model, "epochs", None), "epoch") as bar:
+            bar.update(len(curve))
+            while self.stale < patience and self._advance(passes):
+                if len(curve) % model.check_every == 0:
+                    self._look()
+                bar.set_postfix({key: value for key, value in curve[-1].items() if key.startswith("dev")}, False)
+                bar.update()
+                if self.checkpoints and time.monotonic() - kept >= self.checkpoints.seconds:
+                    self._keep(self.checkpoints.file)
+                    kept = time.monotonic()
+        if self.checked < len(curve):
+            self._look()
+        if close := getattr(passes, "close", None):
+            close()
+
+    def _start(self) -> Iterator[Any]:
+        corpus, dev = self.blind.training, self.blind.dev
+        kept = self.checkpoints and _read_checkpoint(self.checkpoints.file)
+        if not kept or not isinstance(self.model, IterativeModel):
+            with self.meter.running():
+                return iter(self.model.fit_epochs(corpus, dev))
+        trained = self.trained
+        trained.curve[:], trained.selected, trained._states, trained._probes = kept["selection"]
+        self.checked, self.stale, self.meter.seconds, self.meter.added_mb = kept["progress"]
+        return self.model.resume_epochs(corpus, dev, kept["model"])
+
+    def _advance(self, passes: Iterator[Any]) -> bool:
+        finished = object()
+        with self.meter.running():
+            report = next(passes, finished)
+        if report is finished:
+            return False
+        point = {"epoch": len(self.trained.curve) + 1, "seconds": round(self.meter.seconds, 4)}
+        loss = report.get("loss") if isinstance(report, Mapping) else report
+        if isinstance(loss, float | np.floating):
+            if not math.isfinite(loss):
+                raise TrainingDiverged(f"{self.model.name} diverged in epoch {point['epoch']}: its loss is {loss}.")
+            point["loss"] = _rounded(loss)
+        self.trained.curve.append(point)
+        return True
+
+    def _look(self) -> None:
+        """Score the present weights on dev, and keep them for each criterion that they improve."""
+        trained, subject = self.trained, Subject(self.model, self.blind)
+        self.checked = len(trained.curve)
+        scores = _dev_scores(subject)
+        for point in trained.curve[-1:]:
+            point.update({f"dev_{name}": _rounded(value) for name, value in scores.items()})
+        best = trained.selected
+        improved = [name for name in scores if name not in best or better(name, scores[name], best[name]["value"])]
+        if not improved:
+            self.stale += bool(scores)
+            return
+        self.stale = 0
+        weights, signature = copy.deepcopy(self.model.get_state()), probe(self.model, self.blind)
+        for name in improved:
+            best[name] = {"epoch": self.checked, "value": scores[name]}
+            trained._states[name], trained._probes[name] = weights, signature
+        if "precision" in improved:
+            # The tasks need these very embeddings. They are copied, since they may be views of live weights.
+            trained._embeddings["precision"] = {split: rows.copy() for split, rows in subject._embeddings.items()}
+
+    def _keep(self, file: Path) -> None:
+        assert isinstance(self.model, IterativeModel)
+        trained = self.trained
+        kept = {
+            "format": FORMAT,
+            "model": self.model.checkpoint(),
+            "selection": [trained.curve, trained.selected, trained._states, trained._probes],
+            "progress": [self.checked, self.stale, self.meter.seconds, self.meter.added_mb],
+        }
+        try:
+            with durably_replacing(file) as temporary:
+                state.write(kept, temporary)
+        except OSError as error:
+            warnings.warn(f"No checkpoint could be written: {error.strerror}.", DocgaugeWarning, stacklevel=2)
+
+
+def _read_checkpoint(file: Path) -> dict[str, Any] | None:
+    try:
+        kept = state.read(file)
+        return kept if kept["format"] == FORMAT else None
+    except (OSError, ValueError, LookupError, EOFError, zipfile.BadZipFile):
+        return None  # Without a sound checkpoint the fit starts again, and ends the same.
+
+
+def _dev_scores(subject: Subject) -> dict[str, float]:
+    scores = {}
+    for criterion in criteria(subject.model, subject.data) if len(subject.data.dev) else ():
+        with suppress(NotApplicable):
+            scores[str(criterion)] = value = float(dev_score(subject, criterion))
+            if not math.isfinite(value):
+                raise TrainingDiverged(f"{subject.model.name} diverged: its dev {criterion} is {value}.")
+    return scores
+
+
+def _without_test(data: Dataset) -> Dataset:
+    labels = data.labels and replace(data.labels, test=data.labels.test[:0])
+    return replace(data, test=data.test.take([]), labels=labels)
+
+
+def _rounded(value: float | np.floating) -> float:
+    return float(f"{value:.6g}")

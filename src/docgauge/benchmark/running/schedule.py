@@ -1,0 +1,138 @@
+"""Hands jobs to an executor as they become possible, never one that is finished or that another run holds."""
+
+import sys
+import time
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from filelock import BaseFileLock, Timeout
+
+from docgauge.benchmark.running.executors import Executor
+from docgauge.benchmark.running.job import Job, Outcome, is_done
+from docgauge.benchmark.store.folder import ERROR_LOG, Store
+from docgauge.errors import DocgaugeWarning
+from docgauge.text import printable
+
+_POLL_SECONDS = 0.2
+
+
+@dataclass(eq=False)
+class Step:
+    label: str
+    job: Job
+    then: Callable[[Outcome], None]
+    """Called once the job has ended, while no other run can touch its folder."""
+    may_diverge: bool = False
+    """For a trial, divergence is a finding and no failure."""
+
+
+Program = Iterator[list[Step]]
+"""Yields steps that can run side by side, and is resumed when all of them have ended."""
+
+
+@dataclass
+class Tally:
+    ran: int = 0
+    reused: int = 0
+    failed: list[str] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class _Batch:
+    program: Program
+    position: str
+    open: int = 0
+
+
+class Scheduler:
+    def __init__(self, store: Store, executor: Executor) -> None:
+        self.store, self.executor = store, executor
+        self.tally = Tally()
+        self._ready: list[tuple[Step, _Batch]] = []
+        self._running: dict[Job, tuple[Step, _Batch, BaseFileLock, float]] = {}
+        self._said: set[str] = set()
+
+    def run(self, programs: Sequence[Program]) -> None:
+        waiting = deque(_Batch(each, f"[{number}/{len(programs)}]") for number, each in enumerate(programs, 1))
+        try:
+            while waiting or self._ready or self._running:
+                if self.executor.has_room() and self._start_one():
+                    continue
+                if self.executor.has_room() and waiting:
+                    self._advance(waiting.popleft())
+                elif self._running:
+                    for job, outcome in self.executor.finished(_POLL_SECONDS):
+                        self._finish(job, outcome)
+                else:
+                    self._say_once(f"Waiting for another run in {self.store.folder}.")
+                    time.sleep(_POLL_SECONDS)
+        finally:
+            self.executor.close()  # First, so that no job writes to a folder whose lock is gone.
+            for _, _, lock, _ in self._running.values():
+                lock.release()
+
+    def _advance(self, batch: _Batch) -> None:
+        steps = next(filter(None, batch.program), [])
+        batch.open = len(steps)
+        self._ready += [(step, batch) for step in steps]
+
+    def _start_one(self) -> bool:
+        busy = {job.key for job in self._running}
+        for step, batch in self._ready:
+            if step.job.key in busy:
+                continue
+            lock = self.store.lock(step.job.name)
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                continue
+            self._ready.remove((step, batch))
+            self._running[step.job] = (step, batch, lock, time.monotonic())
+            folder = self.store.job(step.job.name)
+            for leftover in folder.glob(".*.part"):
+                leftover.unlink(missing_ok=True)
+            if is_done(step.job, folder):
+                self._finish(step.job, None)
+            else:
+                self.executor.submit(step.job, folder)
+            return True
+        return False
+
+    def _finish(self, job: Job, outcome: Outcome | None) -> None:
+        step, batch, lock, started = self._running[job]
+        if outcome is None:
+            self.tally.reused += 1
+        else:
+            self._report(step, batch.position, outcome, time.monotonic() - started)
+        step.then(outcome or Outcome())
+        lock.release()
+        del self._running[job]
+        batch.open -= 1
+        if not batch.open:
+            self._advance(batch)
+
+    def _report(self, step: Step, position: str, outcome: Outcome, seconds: float) -> None:
+        self.tally.ran += 1
+        for message in dict.fromkeys(outcome.warnings):
+            if message not in self._said:
+                self._said.add(message)
+                warnings.warn(message, DocgaugeWarning, stacklevel=2)
+        reasons = " ".join(dict.fromkeys(filter(None, (outcome.error, *outcome.task_errors.values()))))
+        if not reasons or (outcome.diverged and step.may_diverge):
+            say(f"{position} {step.label}: {'diverged after' if reasons else 'done in'} {seconds:.1f} s")
+            return
+        self.tally.failed.append(step.label)
+        log = self.store.job(step.job.name) / ERROR_LOG
+        say(f"{position} {step.label}: FAILED. {reasons}" + (f" (traceback in {log})" if log.exists() else ""))
+
+    def _say_once(self, line: str) -> None:
+        if line not in self._said:
+            self._said.add(line)
+            say(line)
+
+
+def say(line: str) -> None:
+    """A line of progress."""
+    print(printable(line), file=sys.stderr, flush=True)

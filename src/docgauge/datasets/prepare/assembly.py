@@ -1,0 +1,119 @@
+"""From documents to a Dataset: splits, then the vocabulary, then word ids."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from docgauge.datasets.dataset import Dataset, Labels
+from docgauge.datasets.options import Options, checked_vocabulary
+from docgauge.datasets.prepare.audit import audit, unsegmented
+from docgauge.datasets.prepare.cleaning import clean, without_headers
+from docgauge.datasets.prepare.splits import Rows, assign_splits
+from docgauge.datasets.prepare.tokens import UNKNOWN, Encoder, dropped_words, normalise, tokenise, tokeniser
+from docgauge.datasets.prepare.vocabulary import choose_vocabulary
+from docgauge.datasets.readers.documents import Documents, Label
+from docgauge.datasets.readers.matrices import named_words
+from docgauge.datasets.recipe import Recipe
+from docgauge.errors import InputError
+from docgauge.progress import progress
+
+
+def prepare(name: str, documents: Documents, options: Options) -> Dataset:
+    rows = assign_splits(documents, options.splitting)
+    given = options.vocabulary
+    if documents.tokens is not None:
+        # The option names the words of a source that only numbers them, and otherwise picks among its words.
+        given = given if documents.vocabulary else None
+        documents = named_words(documents, options.vocabulary, options.reading.first_id)
+    texts, tokens, notes = documents.texts, documents.tokens, list(documents.notes)
+    types: Sequence[str]
+    if tokens is None:
+        recipe = options.text_recipe()
+        fixed = fixed_vocabulary(options, recipe)
+        notes += _unreachable(fixed or (), recipe)
+        texts = _cleaned(texts or [], recipe, "clean" in options.recipe_changes, notes)
+        types, tokens = tokenise(progress(texts, f"Preparing {name}", unit="doc"), recipe)
+    else:
+        types = documents.vocabulary or ()
+        recipe, fixed = _recipe_for_ids(types, given, options)
+
+    train, size = tokens.take(rows["train"]), len(types) + 1
+    frequency = dict(zip(types, np.bincount(train.ids, minlength=size).tolist(), strict=False))
+    spread = np.bincount(train.count(size).indices, minlength=size).tolist() if recipe.limits_frequency else []
+    vocabulary = fixed or choose_vocabulary(frequency, dict(zip(types, spread, strict=False)), len(train), recipe)
+    notes += unsegmented(frequency)
+
+    encoder = Encoder(vocabulary, recipe)
+    translation = np.append(encoder.translate(types), np.int32(UNKNOWN))
+    corpora = {
+        split: encoder.corpus(
+            tokens.take(held), translation, None if texts is None else [texts[row] for row in held], documents.ordered
+        )
+        for split, held in rows.items()
+    }
+    if not corpora["train"].lengths.any():
+        raise InputError(f"No word of the vocabulary occurs in the training documents of {name}.")
+    unlabelled = corpora.pop("unlabelled")
+    parts = (corpora["train"], corpora["dev"], corpora["test"], _labels(documents.labels, rows))
+    warnings = (*notes, *audit(Dataset(name, *parts)))
+    return Dataset(name, *parts, unlabelled if len(unlabelled) else None, warnings)
+
+
+def fixed_vocabulary(options: Options, recipe: Recipe) -> tuple[str, ...] | None:
+    """The given words, spelt as the recipe spells tokens."""
+    if options.vocabulary is None:
+        return None
+    words = (normalise(word, recipe.lowercase) for word in options.vocabulary)
+    return checked_vocabulary(words, "In lower case (see --no-lowercase), the vocabulary")
+
+
+def _unreachable(vocabulary: Sequence[str], recipe: Recipe) -> Iterator[str]:
+    split, dropped = tokeniser(recipe), dropped_words(recipe)
+    if words := [word for word in vocabulary if word in dropped or split(word) != [word]]:
+        yield f"{len(words):,} words of the vocabulary, such as {words[0]!r}, can never be tokens. See --token-pattern."
+
+
+def _cleaned(texts: list[str], recipe: Recipe, asked: bool, notes: list[str]) -> list[str]:
+    if not asked and (messages := sum(len(without_headers(text)) < len(text.lstrip()) for text in texts)):
+        notes.append(f"The mail or news headers of {messages:,} documents were removed. --clean none keeps them.")
+    return [clean(text, recipe.clean) for text in texts]
+
+
+def _recipe_for_ids(
+    types: Sequence[str], given: tuple[str, ...] | None, options: Options
+) -> tuple[Recipe, tuple[str, ...] | None]:
+    """A source that is tokenised already keeps its vocabulary and counts, unless options say otherwise."""
+    if idle := {"token_pattern", "lowercase", "clean"} & options.recipe_changes.keys():
+        raise InputError(f"{min(idle)} cannot apply, because this dataset comes as tokens and not as text.")
+    # Only text that is encoded later meets the pattern and the case, so they follow the vocabulary.
+    spelling = "".join(types)
+    as_it_is = Recipe(
+        vocabulary_size=None,
+        stop_words=None,
+        counts="raw",
+        clean=(),
+        lowercase=spelling == spelling.lower(),
+        token_pattern=r"\w+" if re.fullmatch(r"\w*", spelling) else r"\w+(?:[^\w\s]\w+)*",
+    )
+    recipe = options.recipe(as_it_is)
+    if given is None and (recipe.vocabulary_size or recipe.stop_words or recipe.limits_frequency):
+        return recipe, None
+    return recipe.model_copy(update={"fixed_vocabulary": True}), given or tuple(types)
+
+
+def _labels(labels: list[Label], rows: dict[str, Rows]) -> Labels | None:
+    scored = [[labels[row] for row in rows[split]] for split in ("train", "dev", "test")]
+    if scored[0][0] is None:
+        return None
+    multi = any(isinstance(label, tuple) and len(label) > 1 for split in scored for label in split)
+
+    def column(split: list[Label]) -> NDArray[np.object_]:
+        held = (label if isinstance(label, tuple) else (label,) for label in split)
+        return np.fromiter(
+            (tuple(sorted(map(str, names))) if multi else names[0] for names in held), object, len(split)
+        )
+
+    train, dev, test = map(column, scored)
+    return Labels(train, dev, test, multi)

@@ -1,0 +1,107 @@
+"""Documents that come as a matrix of counts."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from docgauge.datasets.options import Reading, checked_vocabulary
+from docgauge.datasets.packed import Packed
+from docgauge.datasets.readers.documents import Documents, Label
+from docgauge.datasets.readers.rows import LabelParser
+from docgauge.datasets.sources import limits
+from docgauge.datasets.sources.decoding import word_list
+from docgauge.datasets.sources.files import File
+from docgauge.errors import InputError
+
+_KINDS = {"words": r"vocabulary|vocab|words", "labels": r"labels"}
+
+
+def from_counts(rows: ArrayLike, words: ArrayLike, counts: ArrayLike, shape: tuple[int, int], where: str) -> Documents:
+    """Unlabelled documents from the entries of a (documents, words) matrix, counted from 0."""
+    limits.check_matrix(where, *shape)
+    values = np.asarray(counts, np.float64)
+    if (bad := ~np.isfinite(values) | (values < 0) | (values != np.rint(values))).any():
+        raise InputError(
+            f"{where}: document {np.asarray(rows)[bad][0] + 1:,} has the value {values[bad][0]:g}, "
+            "which is not a count. The models need counts, and not weights such as TF-IDF."
+        )
+    limits.check_matrix(where, tokens=values.sum())
+    matrix = sparse.csr_matrix((values.astype(np.int64), (rows, words)), shape)
+    matrix.sum_duplicates()
+    lengths = np.asarray(matrix.sum(axis=1)).ravel()
+    if lengths.max(initial=0) > limits.DOCUMENT_TOKENS:
+        raise InputError(
+            f"{where}: document {lengths.argmax() + 1:,} has more tokens than the limit of {limits.DOCUMENT_TOKENS:,}."
+        )
+    tokens = Packed.from_lengths(np.repeat(matrix.indices, matrix.data), lengths)
+    return Documents([None] * shape[0], [None] * shape[0], tokens=tokens, width=shape[1], ordered=False)
+
+
+def with_sidecars(documents: Documents, file: File, reading: Reading) -> Documents:
+    """Names the words and labels from the lists beside a file."""
+    if words := sidecar(file, "words"):
+        name_words(documents, word_list(words), words.where)
+    if not any(documents.labels) and (listed := sidecar(file, "labels")):
+        parser = LabelParser(reading.label_separator, f"{listed.where}, line")
+        labels: list[Label] = [parser.parse(line, number) for number, line in enumerate(word_list(listed), 1)]
+        parser.refuse_unsplit_lists()
+        if len(labels) != len(documents):
+            raise InputError(
+                f"{listed.where} has {len(labels):,} labels, but {file.name} has {len(documents):,} documents."
+            )
+        documents.labels = labels
+    return documents
+
+
+def name_words(documents: Documents, words: Sequence[str], where: str) -> None:
+    if len(words) != documents.width:
+        hint = " If the matrix has a row for each word, transpose it." if len(words) == len(documents) else ""
+        raise InputError(f"{where} has {len(words):,} words, but the counts cover {documents.width:,}.{hint}")
+    documents.vocabulary = checked_vocabulary(words, where)
+
+
+def named_words(documents: Documents, given: Sequence[str] | None, first_id: int | None) -> Documents:
+    """Once all files are read: ids that count from 0, and a name for each, from `given` if the source has none."""
+    documents = replace(documents, notes=list(documents.notes))
+    names = documents.vocabulary or given
+    if documents.first_id_open and documents.tokens is not None:
+        where, ids = documents.first_id_open, documents.tokens.ids
+        has_zero = bool((ids == 0).any())
+        if first_id is None and not has_zero and names and documents.width <= len(names):
+            raise InputError(f"{where}: the word ids could count from 0 or from 1. Say which with --first-id.")
+        if first_id == 1 and has_zero:
+            raise InputError(f"{where} uses the word id 0, so --first-id cannot be 1.")
+        shift = int(not has_zero) if first_id is None else first_id
+        documents.tokens = Packed(ids - np.int32(shift), documents.tokens.offsets)
+        documents.width = max(documents.width - shift, len(names or ()))
+    elif documents.vocabulary is not None:
+        return documents
+    if names is None:
+        documents.notes.append("The words have no names, so they are called w1, w2 and so on. --vocabulary names them.")
+    name_words(documents, names or [f"w{number}" for number in range(1, documents.width + 1)], "The vocabulary")
+    return documents
+
+
+def sidecar(file: File, kind: str) -> File | None:
+    """`vocab.kos.txt` goes with `docword.kos.txt`, and a bare `vocab.txt` with any file that has no list of its own."""
+    own = _terms(file.name) - {"docword", "bagofwords"}
+    fitting = [
+        (len(terms), other)
+        for other in file.sidecars
+        if re.search(_KINDS[kind], other.name, re.IGNORECASE) and other.name != file.name
+        if (terms := _terms(re.sub(_KINDS[kind], "", other.name, flags=re.IGNORECASE))) <= own
+    ]
+    best = [other for shared, other in fitting if shared == max(shared for shared, _ in fitting)]
+    if len(best) > 1:
+        raise InputError(
+            f"{best[0].where} and {best[1].name} could each list the {kind} of {file.name}. Move one away."
+        )
+    return best[0] if best else None
+
+
+def _terms(name: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", name.lower())) - {"txt", "gz", "bz2", "xz", "mat"}

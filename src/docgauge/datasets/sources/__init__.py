@@ -1,0 +1,1 @@
+"""Where bytes come from: cards, downloads, wheels, archives and memory."""

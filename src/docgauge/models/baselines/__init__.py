@@ -1,0 +1,1 @@
+"""The models that every comparison needs beside it."""

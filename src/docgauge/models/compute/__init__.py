@@ -1,0 +1,1 @@
+"""Where and how models compute: TensorFlow's start-up, devices, threads and fused ops."""

@@ -1,0 +1,1 @@
+"""Models whose hidden units are topics."""

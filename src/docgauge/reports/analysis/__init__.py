@@ -1,0 +1,1 @@
+"""Columns, intervals, tests, ranks and verdicts, as data."""

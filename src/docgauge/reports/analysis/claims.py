@@ -1,0 +1,113 @@
+"""What a suite may say of a publication: its figures (`[[published]]`) and its claims (`[[claims]]`)."""
+
+from collections.abc import Collection, Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from docgauge.errors import InputError, unknown
+from docgauge.reports.analysis.metrics import Measure, metrics_of
+
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+Number = Annotated[float, Field(allow_inf_nan=False, strict=True)]
+
+
+class _OnMeasure(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    task: str = ""
+    metric: str = ""
+    """By default the task's leading one."""
+    target: str = ""
+    source: str = ""
+    note: str = ""
+
+
+class Published(_OnMeasure):
+    """A model's published scores for one metric."""
+
+    model: Annotated[Names, Field(min_length=1)]
+    """The suite's model, or models, to show them beside."""
+    task: str
+    values: Annotated[dict[str, Number], Field(min_length=1)]
+    """By dataset."""
+
+
+class Claim(_OnMeasure):
+    """That each of `better` beats each of `than`, on each of `datasets`."""
+
+    statement: str
+    better: Names = ()
+    than: Names = ()
+    datasets: Names = ()
+    """By default all on which the metric applies."""
+    than_datasets: Names = ()
+    """Where `than` reads the same documents by another recipe: its name for each of `datasets`."""
+    factor: Annotated[Number, Field(gt=0)] = 1
+    """How many times better."""
+    untestable: str = ""
+    """Why this suite cannot test it."""
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if not self.untestable and not (self.better and self.than and self.task):
+            raise ValueError("it needs `better`, `than` and `task`, or else `untestable`")
+        if self.than_datasets and len(self.than_datasets) != len(self.datasets):
+            raise ValueError("`than_datasets` needs one name for each of `datasets`")
+        if both := set(self.better) & set(self.than):
+            raise ValueError(f"it compares {min(both)} with itself")
+        return self
+
+
+class Replication(BaseModel):
+    """The part of a suite that a report reads."""
+
+    name: str | None = None
+    title: str | None = None
+    description: str | None = None
+    published: tuple[Published, ...] = ()
+    claims: tuple[Claim, ...] = ()
+    scope: dict[str, tuple[str, ...]] = {}
+    """By task, the datasets that the whole suite scores it on. A claim cannot hold until all of them are run."""
+
+    @property
+    def replicates(self) -> bool:
+        return bool(self.published or self.claims)
+
+    def check_names(self, models: Collection[str], datasets: Collection[str], tasks: Collection[str]) -> None:
+        """Raise InputError for a name that is not the suite's."""
+        uses = [("published", each.model, tuple(each.values), each.task) for each in self.published]
+        uses += [
+            ("claims", (*each.better, *each.than), each.datasets + each.than_datasets, each.task)
+            for each in self.claims
+        ]
+        for table, *used, task in uses:
+            kinds = zip(
+                ("model", "dataset", "task"), (*used, [task] * bool(task)), (models, datasets, tasks), strict=True
+            )
+            for kind, names, valid in kinds:
+                for name in sorted({*names} - {*valid}):
+                    raise InputError(f"In [[{table}]]: {unknown(kind, name, valid)}")
+        for each in (*self.published, *self.claims):
+            known = metrics_of(each.task)
+            if (
+                known
+                and each.metric not in ("", *known)
+                and Measure(each.task, each.metric, family=each.task).fraction is None
+            ):
+                raise unknown(f"{each.task} metric", each.metric, known)
+
+
+def read_replication(suite: Mapping[str, Any]) -> Replication:
+    """From a suite's data. Raises InputError for a malformed table."""
+    try:
+        return Replication.model_validate(suite)
+    except ValidationError as error:
+        problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    table, *within = problem["loc"]
+    where = f"[[{table}]]" + (f" number {int(within[0]) + 1}" if within else "")
+    if problem["type"] == "extra_forbidden":
+        keys = (Claim if table == "claims" else Published).model_fields
+        raise InputError(f"In {where}: {unknown('key', str(within[-1]), keys)}")
+    key = f", `{'.'.join(map(str, within[1:]))}`" if within[1:] else ""
+    raise InputError(f"In {where}{key}: {problem['msg'].removeprefix('Value error, ')}.")

@@ -1,0 +1,87 @@
+"""Gives different things different names, so that no mean and no column mixes them.
+
+A results folder can hold two corpora, two settings of a task or two settings of a model under one name: after a
+partial rerun with changed inputs, or when folders are merged.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from docgauge.benchmark.score import Score
+from docgauge.benchmark.store.entries import Entry
+from docgauge.reports.grouping import differing, grouped
+from docgauge.reports.wording import assignments
+
+
+def separate(entries: Sequence[Entry]) -> list[Entry]:
+    typed = [replace(entry, task_type=entry.task_type or entry.task) for entry in entries]
+    return _separate_models(_separate_targets(_separate_tasks(_separate_datasets(typed))))
+
+
+def model_settings(entry: Entry) -> dict[str, Any]:
+    """All that makes one fit another model than the next. The seed does not."""
+    if entry.fit is None:
+        return {}
+    params = {key: value for key, value in entry.fit.params.items() if key != "seed"}
+    return {**params, "model": entry.fit.model, "code": entry.fit.about.get("code_version")}
+
+
+def _separate_datasets(entries: Sequence[Entry]) -> list[Entry]:
+    renamed = {}
+    for name, group in grouped(entries, lambda entry: entry.dataset.name).items():
+        infos = list({entry.dataset.fingerprint: entry.dataset for entry in group}.values())
+        recipes = [info.summary.get("recipe", {}) for info in infos]
+        tags = [assignments({key: recipe.get(key) for key in differing(recipes)}) for recipe in recipes]
+        if len(set(tags)) < len(tags) or max(map(len, tags)) > 40:
+            tags = [info.fingerprint[:8] for info in infos]
+        for info, tag in zip(infos, tags, strict=True):
+            renamed[name, info.fingerprint] = replace(info, name=f"{name} ({tag})") if len(infos) > 1 else info
+    return [replace(entry, dataset=renamed[entry.dataset.name, entry.dataset.fingerprint]) for entry in entries]
+
+
+def _separate_tasks(entries: Sequence[Entry]) -> list[Entry]:
+    result = []
+    for task, group in grouped(entries, lambda entry: entry.task).items():
+        known = [entry for entry in group if entry.settings or entry.status != "failed"]
+        names = _names(task, grouped(known, lambda entry: entry.dataset.name).values(), lambda entry: entry.settings)
+        result += [replace(entry, task=name) for entry in group for name in _names_for(entry, names) or [task]]
+    return result
+
+
+def _separate_targets(entries: Sequence[Entry]) -> list[Entry]:
+    versions = defaultdict(set)
+    for entry in entries:
+        for score in entry.scores:
+            versions[entry.dataset.name, score.target].add(score.details.get("target_fingerprint"))
+
+    def named(entry: Entry, score: Score) -> Score:
+        if len(versions[entry.dataset.name, score.target]) == 1:
+            return score
+        return replace(score, target=f"{score.target} ({str(score.details.get('target_fingerprint'))[:8]})")
+
+    return [replace(entry, scores=tuple(named(entry, score) for score in entry.scores)) for entry in entries]
+
+
+def _separate_models(entries: Sequence[Entry]) -> list[Entry]:
+    result = []
+    for (_, model), group in grouped(entries, lambda entry: (entry.dataset.name, entry.model)).items():
+        # Settings may differ between tasks, since tuning chooses them for each criterion, but not between seeds.
+        names = _names(model, grouped((e for e in group if e.fit), lambda entry: entry.task).values(), model_settings)
+        result += [replace(entry, model=name) for entry in group for name in _names_for(entry, names) or [model]]
+    return result
+
+
+def _names(
+    name: str, groups: Collection[Sequence[Entry]], settings: Callable[[Entry], Mapping[str, Any]]
+) -> dict[Entry, str]:
+    """For each entry, the name followed by whichever settings differ within any group. Empty if none do."""
+    keys = sorted({key for group in groups for key in differing([settings(entry) for entry in group])})
+    members = [entry for group in groups for entry in group] if keys else []
+    return {entry: f"{name} ({assignments({key: settings(entry).get(key) for key in keys})})" for entry in members}
+
+
+def _names_for(entry: Entry, names: Mapping[Entry, str]) -> list[str]:
+    """A job that failed before its settings were recorded could be any variant's, so it is a gap in all."""
+    return [names[entry]] if entry in names else sorted({*names.values()})

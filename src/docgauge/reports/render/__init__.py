@@ -1,0 +1,1 @@
+"""Tables and text for a terminal, Markdown, LaTeX and the page."""

@@ -1,0 +1,158 @@
+"""Tables and text as LaTeX. The tables need booktabs, graphicx, array and longtable, and no macro of ours."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import TypeVar
+
+from docgauge.reports.tables.table import Heading, Item, Table
+from docgauge.reports.wording import sentence
+from docgauge.text import printable
+
+T = TypeVar("T")
+
+_MOST_COLUMNS, _MOST_ROWS = 9, 40
+_SPLIT = "r@{}l"
+
+_COMMANDS = {character: f"\\{character}" for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "`": r"\textasciigrave{}",
+    # After a line break, a bare bracket or star would be read as its argument.
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "–": "{--}",
+    "—": "{---}",
+    "±": r"$\pm$",
+    "×": r"$\times$",
+    "≤": r"$\leq$",
+    "≈": r"$\approx$",
+    "↑": r"$\uparrow$",
+    "↓": r"$\downarrow$",
+    "→": r"$\rightarrow$",
+}
+# What pdfLaTeX can set in the T1 encoding. The rest needs LuaLaTeX or XeLaTeX, and a font that has it.
+_LATIN = {*map(chr, range(0x20, 0x17F)), *"‘’“”…€șțȘȚ"} - set("ĦħĸĿŀŉŦŧ")
+_LIGATURE = re.compile(r"([-,'])(?=\1)")
+_LONG_WORD = re.compile(r"(\S{14})(?=\S{4})")
+
+
+def escape(text: str) -> str:
+    characters = unicodedata.normalize("NFC", printable(text))
+    return "".join(_LIGATURE.sub(r"\1{}", part) if plain else _character(part) for part, plain in _runs(characters))
+
+
+def table(source: Table) -> str:
+    """One float, or several where one would not fit a page. Running text breaks across pages instead."""
+    if any(heading.width for heading in source.headings):
+        return _running(source)
+    columns = _even_parts(range(1, len(source.headings)), _MOST_COLUMNS)
+    parts = [(part, rows) for part in map(source.part, columns) for rows in _even_parts(part.rows, _MOST_ROWS)]
+    return "\n".join(_float(part, rows, first=not place) for place, (part, rows) in enumerate(parts))
+
+
+def figure(name: str, caption: str) -> str:
+    return _lines(
+        r"\begin{figure}[!htbp]",
+        r"\centering",
+        rf"\includegraphics[width=\linewidth,height=0.85\textheight,keepaspectratio]{{figures/{name}.pdf}}",
+        rf"\caption{{{escape(caption)}}}\label{{fig:{name}}}",
+        r"\end{figure}",
+    )
+
+
+def breakable(text: str) -> str:
+    """Escaped, and with breaks allowed inside a path or a hash, which would else run into the margin."""
+    return r"\penalty500{}".join(map(escape, _LONG_WORD.sub("\\1\0", printable(text)).split("\0")))
+
+
+def _float(source: Table, rows: Sequence[Sequence[Item]], first: bool) -> str:
+    # A number and its interval take a column each, so that the numbers line up.
+    kinds = [
+        "l" if not heading.numeric else _SPLIT if any(row[index].spread or row[index].mark for row in rows) else "r"
+        for index, heading in enumerate(source.headings)
+    ]
+    title = sentence(source.title if first else f"{source.title} (continued)")
+    return _lines(
+        r"\begin{table}[!htbp]",
+        r"\centering\small\setlength{\tabcolsep}{4pt}",
+        rf"\caption{{{escape(title)}}}" + (rf"\label{{tab:{source.name}}}" if first else ""),
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{@{{}}{''.join(kinds)}@{{}}}}",
+        r"\toprule",
+        _row(list(map(_heading, source.headings, kinds))),
+        r"\midrule",
+        *(_row(list(map(_item, row, kinds))) for row in rows),
+        r"\bottomrule",
+        r"\end{tabular}}",
+        rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {breakable(' '.join(source.notes))}}}" * bool(source.notes),
+        r"\end{table}",
+    )
+
+
+def _running(source: Table) -> str:
+    column = r">{{\raggedright\arraybackslash}}p{{\dimexpr{:.3f}\linewidth-2\tabcolsep\relax}}"
+    layout = "".join(column.format(heading.width * 0.995) for heading in source.headings)
+    head = [r"\toprule", _row([escape(heading.text) for heading in source.headings]), r"\midrule"]
+    return _lines(
+        r"{\small",
+        rf"\begin{{longtable}}{{{layout}}}",
+        rf"\caption{{{escape(sentence(source.title))}}}\label{{tab:{source.name}}}\\",
+        *head,
+        r"\endfirsthead",
+        *head,
+        r"\endhead",
+        r"\bottomrule",
+        r"\endfoot",
+        *(_row([breakable(item.text) for item in row]) + r"\addlinespace[2pt]" for row in source.rows),
+        r"\end{longtable}",
+        rf"\noindent{{\scriptsize {breakable(' '.join(source.notes))}\par}}" * bool(source.notes),
+        "}",
+    )
+
+
+def _heading(heading: Heading, kind: str) -> str:
+    text = escape(heading.text) + (rf"\,{escape(heading.arrow)}" if heading.arrow else "")
+    return rf"\multicolumn{{2}}{{c}}{{{text}}}" if kind == _SPLIT else text
+
+
+def _item(item: Item, kind: str) -> str:
+    text = escape(item.text)
+    mark = "$^{*}$" if item.mark == "*" else f" ({item.mark})" * bool(item.mark)
+    if kind == "l":
+        return text + mark
+    if item.value is not None and text.startswith("-"):
+        text = f"$-${text[1:]}"
+    spread = rf"{{\scriptsize\,$\pm${item.spread}}}" * bool(item.spread)
+    return escape(item.sign) + (rf"\textbf{{{text}}}" if item.bold else text) + f" & {spread}{mark}" * (kind == _SPLIT)
+
+
+def _runs(text: str) -> list[tuple[str, bool]]:
+    """Stretches that need no command, and each character that may."""
+    return [(plain or other, bool(plain)) for plain, other in re.findall(r"([-,'A-Za-z0-9 ]+)|(.)", text)]
+
+
+def _character(character: str) -> str:
+    if character in _COMMANDS or character in _LATIN:
+        return _COMMANDS.get(character, character)
+    return rf"{{\ifdefined\Umathchar {character}\else[U+{ord(character):04X}]\fi}}"
+
+
+def _even_parts(items: Sequence[T], most: int) -> list[Sequence[T]]:
+    size = math.ceil(len(items) / math.ceil(len(items) / most)) if items else 1
+    return [items[start : start + size] for start in range(0, len(items), size)] or [items]
+
+
+def _row(cells: Sequence[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _lines(*lines: str) -> str:
+    return "".join(f"{line}\n" for line in lines if line)

@@ -1,0 +1,170 @@
+"""The leaderboard as one HTML file. Tables are written here, and the page's script sorts, compares and draws."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from docgauge.reports.analysis.board import Board
+from docgauge.reports.analysis.column import Column
+from docgauge.reports.analysis.statistics import Difference
+from docgauge.reports.figures.charts import charts, curve, looks
+from docgauge.reports.grouping import grouped
+from docgauge.reports.render.templating import render
+from docgauge.reports.tables import appendix, methods, notes
+from docgauge.reports.tables.leaderboard import (
+    dataset_table,
+    leaderboards,
+    metric_table,
+    score_item,
+    task_table,
+)
+from docgauge.reports.tables.replication import RULE, Replicated, claim_text, evidence_table
+from docgauge.reports.tables.table import Table, decimals, text_table
+from docgauge.reports.tables.words import exhibit, word_tables
+from docgauge.reports.wording import counted, show
+
+_MOST_TOPICS = 12
+_CURVES = {
+    "loss": ("Training loss", ""),
+    "dev_precision": ("Dev precision@0.02", "precision"),
+    "dev_perplexity": ("Dev perplexity", "perplexity"),
+}
+
+
+def page(board: Board, title: str, descriptions: Sequence[str], replications: Sequence[Replicated]) -> str:
+    datasets = [name for name in board.datasets if board.leading_on(name)]
+    seeds = max((cell.seeds for column in board.leading for cell in column.cells.values()), default=0)
+    competing = sum(not board.is_a(model, "supervised") for model in board.models)
+    profiles = [_profile(board, model) for model in board.models]
+    data = {
+        "models": board.models,
+        "looks": [asdict(look) for look in looks(board).values()],
+        "charts": [asdict(chart) for chart in charts(board)],
+        "comparisons": [_comparisons(board, column) for column in board.columns if _is_compared(board, column)],
+        "curves": [profile["curves"] for profile in profiles],
+    }
+    return render(
+        "index.html",
+        title=title,
+        descriptions=descriptions,
+        facts=[counted(competing, "model"), counted(len(board.datasets), "dataset"), counted(seeds, "seed")],
+        cautions=notes.cautions(board),
+        datasets=datasets,
+        tasks=list(dict.fromkeys(measure.task for measure in board.measures)),
+        views=_views(board, datasets),
+        models=board.models,
+        profiles=profiles,
+        replications=replications,
+        words=word_tables(board),
+        rule=RULE,
+        claim_text=claim_text,
+        evidence_table=evidence_table,
+        setup=methods.paragraph(board, str, lambda _: ""),
+        appendix=[*appendix.dataset_tables(board), *_sources(board), appendix.provenance_table(board)],
+        inapplicable=notes.inapplicable(board),
+        data=_rounded(data),
+    )
+
+
+def fragment(board: Board) -> str:
+    """The leaderboards alone, without style or script, for a notebook."""
+    return render("notebook.html", tables=leaderboards(board), cautions=notes.cautions(board))
+
+
+def _views(board: Board, datasets: Sequence[str]) -> list[tuple[str, str, list[Table]]]:
+    """The tables to show for each choice of dataset and task, where the empty string stands for all."""
+    views = []
+    if len(datasets) > 1:
+        tables = leaderboards(board)
+        views.append(("", "", tables[:1] if len(tables) > len(datasets) else tables))
+        shown = [measure for measure, columns in board.measures.items() if _is_compared(board, columns[0])]
+        for task, measures in grouped(shown, lambda measure: measure.task).items():
+            views.append(("", task, [metric_table(board, measure) for measure in measures]))
+    for name in datasets:
+        views.append((name, "", [dataset_table(board, name)]))
+        tasks = grouped((column for column in board.columns if column.dataset.name == name), lambda c: c.measure.task)
+        views += [(name, task, [task_table(board, columns)]) for task, columns in tasks.items()]
+    return views
+
+
+def _is_compared(board: Board, column: Column) -> bool:
+    return column.measure.fraction is None or column in board.leading
+
+
+def _comparisons(board: Board, column: Column) -> dict[str, Any]:
+    """For each two models: their difference, its half-width, p, and whether p is corrected; or why not."""
+    estimates = [column.cell(model).estimate for model in board.models]
+    tests: dict[str, object] = {}
+    for (i, a), (j, b) in itertools.combinations(enumerate(board.models), 2):
+        if estimates[i] and estimates[j]:
+            test = column.compare(a, b)
+            if isinstance(test, Difference):
+                tests[f"{i},{j}"] = [test.value, test.half_width, test.p, int((a, b) in column.tests)]
+            else:
+                tests[f"{i},{j}"] = test
+    return {
+        "dataset": column.dataset.name,
+        "task": column.measure.task,
+        "heading": column.measure.heading,
+        "leading": column in board.leading,
+        "higherIsBetter": column.higher_is_better,
+        "decimals": decimals(column),
+        "scores": [item.sign + item.text for item in (score_item(column, model) for model in board.models)],
+        "tests": tests,
+    }
+
+
+def _profile(board: Board, model: str) -> dict[str, Any]:
+    about = next((fit.about for fit in board.fits(model)), {})
+    fixed = appendix.fixed_settings(board, model)
+    varied = appendix.varied_settings(board, model)
+    tables = [
+        text_table("tuning", "Tuned or varied", {"Parameter": 0.2, "Search space": 0.3, "Chosen": 0.5}, varied),
+        text_table("choices", "Chosen on dev", {"Choice": 0.3, "Value": 0.7}, appendix.choices(board, model)),
+    ]
+    exhibits, curves = {}, {}
+    for name in board.datasets:
+        topics = exhibit(board, name, model, "topics", "perplexity") or []
+        neighbors = exhibit(board, name, model, "neighbors", "precision") or {}
+        curves[name] = _curves(board, name, model)
+        if topics or neighbors or curves[name]:
+            exhibits[name] = {"topics": topics[:_MOST_TOPICS], "neighbors": neighbors}
+    return {
+        "name": model,
+        "description": about.get("description", ""),
+        "traits": [trait for trait in ("pretrained", "supervised", "deterministic") if about.get(trait)],
+        "settings": {key: show(value) for key, value in fixed.items()},
+        "tables": [table for table in tables if table.rows],
+        "exhibits": exhibits,
+        "curves": curves,
+    }
+
+
+def _curves(board: Board, dataset: str, model: str) -> list[dict[str, Any]]:
+    found = []
+    for key, (label, criterion) in _CURVES.items():
+        if series := curve(board, dataset, model, key, criterion):
+            found.append({"label": label, "series": asdict(series)})
+    return found
+
+
+def _sources(board: Board) -> list[Table]:
+    rows = [
+        [name, info.summary.get("title") or "", info.summary.get("terms") or ""]
+        for name, info in board.datasets.items()
+    ]
+    widths = {"Dataset": 0.2, "Title": 0.3, "Terms": 0.5}
+    return [text_table("sources", "Sources", widths, rows)] if any(row[2] for row in rows) else []
+
+
+def _rounded(value: Any) -> Any:
+    """Six digits are more than the page shows, and halve its size."""
+    if isinstance(value, dict):
+        return {key: _rounded(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_rounded(each) for each in value]
+    if isinstance(value, float):
+        return float(f"{value:.6g}") if math.isfinite(value) else None
+    return value

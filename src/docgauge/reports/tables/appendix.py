@@ -1,0 +1,153 @@
+"""The tables that say what ran: datasets, hyper-parameters, choices made on dev, and machines."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from docgauge.benchmark.store.entries import DatasetInfo, Entry
+from docgauge.datasets.recipe import Recipe
+from docgauge.reports.analysis.board import Board
+from docgauge.reports.analysis.column import machine
+from docgauge.reports.grouping import differing, grouped
+from docgauge.reports.tables.table import Heading, Item, Table, number, text_table
+from docgauge.reports.wording import assignments, counted, show
+
+# The details of a score that its task chose on dev.
+_TASK_CHOICES = ("k", "C", "alpha")
+_ALWAYS_SHOWN = ("vocabulary_size", "stop_words", "counts")
+
+
+def dataset_tables(board: Board) -> list[Table]:
+    names = ["Train", "Dev", "Test", "Labels", "Vocabulary", "Mean length", "Empty"]
+    headings = [Heading("Dataset", numeric=False), *map(Heading, names)]
+    rows = [[Item(name), *_sizes(info)] for name, info in board.datasets.items()]
+    note = "Mean length: tokens in a training document, after the recipe. Empty: documents left with no known word."
+    if any(info.summary.get("multi_label") for info in board.datasets.values()):
+        note += " (multi): a document may carry several labels."
+    recipes = [
+        [name, _recipe(info.summary.get("recipe", {})), info.fingerprint[:12]] for name, info in board.datasets.items()
+    ]
+    return [
+        Table("datasets", "Datasets", headings, rows, [note]),
+        text_table("recipes", "Recipes", {"Dataset": 0.2, "Recipe": 0.62, "Fingerprint": 0.18}, recipes),
+    ]
+
+
+def model_tables(board: Board) -> list[Table]:
+    models = list(board.by_model)
+    fixed = [[model, assignments(values)] for model in models if (values := fixed_settings(board, model))]
+    varied = [[model, *row] for model in models for row in varied_settings(board, model)]
+    chosen = [[model, *row] for model in models for row in choices(board, model)]
+    widths = {"Model": 0.18, "Parameter": 0.18, "Search space": 0.24, "Chosen": 0.4}
+    tables = [
+        text_table("settings", "Hyper-parameters that were fixed", {"Model": 0.18, "Settings": 0.82}, fixed),
+        text_table("tuning", "Hyper-parameters that were tuned or varied", widths, varied),
+        text_table("choices", "Choices on dev, over all seeds", {"Model": 0.18, "Choice": 0.27, "Value": 0.55}, chosen),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def provenance_table(board: Board) -> Table:
+    fitted = [entry for entry in board.entries if entry.fit and entry.fit.environment]
+    rows = [
+        [hardware, libraries, f"{len({entry.fit.key for entry in group if entry.fit}):,}"]
+        for (hardware, libraries), group in sorted(grouped(fitted, lambda e: (machine(e), _libraries(e))).items())
+    ]
+    return text_table("provenance", "Machines and libraries", {"Hardware": 0.36, "Libraries": 0.55, "Fits": 0.09}, rows)
+
+
+def fixed_settings(board: Board, model: str) -> dict[str, Any]:
+    """The parameters that have one value in all of the model's fits and were not searched."""
+    params = [fit.params for fit in board.fits(model)]
+    varied = {"seed", *_varied_keys(board, model)}
+    return {key: value for key, value in params[0].items() if key not in varied} if params else {}
+
+
+def varied_settings(board: Board, model: str) -> list[list[str]]:
+    """For each other parameter: its name, its search space, and its values."""
+    entries = board.by_model[model]
+    rows = []
+    for key in _varied_keys(board, model):
+        spaces = [_space(e.tuning.space[key]) for e in entries if e.tuning and key in e.tuning.space]
+        found = [(e, show(e.fit.params.get(key))) for e in entries if e.fit and e.status == "done"]
+        by_criterion = grouped(found, lambda pair: pair[0].tuning.criterion if pair[0].tuning else "")
+        texts = {
+            criterion: _by_dataset((entry.dataset.name, value) for entry, value in pairs)
+            for criterion, pairs in sorted(by_criterion.items())
+        }
+        labelled = [f"For {criterion}: {text}" if criterion else text for criterion, text in texts.items()]
+        value = ". ".join(labelled if len(set(texts.values())) > 1 else set(texts.values()))
+        rows.append([key, "; ".join(dict.fromkeys(spaces)) or "not searched", value])
+    return rows
+
+
+def choices(board: Board, model: str) -> list[list[str]]:
+    """What early stopping and the tasks chose on dev, as a range over the seeds."""
+    found = []
+    for entry in board.by_model[model]:
+        if entry.fit and entry.selection in entry.fit.selected and entry.status == "done":
+            found.append((f"epoch, by {entry.selection}", entry, entry.fit.selected[entry.selection]["epoch"]))
+        details = entry.scores[0].details if entry.scores else {}
+        found += [(f"{key} in {entry.task}", entry, details[key]) for key in _TASK_CHOICES if key in details]
+    rows = []
+    for choice, group in sorted(grouped(found, lambda item: item[0]).items()):
+        datasets = grouped(group, lambda item: item[1].dataset.name).items()
+        rows.append([choice, _by_dataset((name, _span([item[2] for item in items])) for name, items in datasets)])
+    return rows
+
+
+def _varied_keys(board: Board, model: str) -> list[str]:
+    searched = {key for entry in board.by_model[model] if entry.tuning for key in entry.tuning.space}
+    return sorted({*searched, *differing([fit.params for fit in board.fits(model)])} - {"seed"})
+
+
+def _by_dataset(pairs: Iterable[tuple[str, str]]) -> str:
+    """`0.01 (r8, trec); 0.001 (20ng)`, or the value alone if it is the only one."""
+    values = grouped(dict.fromkeys(pairs), lambda pair: pair[1])
+    if len(values) == 1:
+        return next(iter(values))
+    return "; ".join(f"{value} ({', '.join(name for name, _ in group)})" for value, group in values.items())
+
+
+def _span(values: Sequence[float]) -> str:
+    return " to ".join(dict.fromkeys(map(show, (min(values), max(values)))))
+
+
+def _space(space: Mapping[str, Any]) -> str:
+    if "values" in space:
+        return ", ".join(map(show, space["values"]))
+    return f"{show(space['low'])} to {show(space['high'])}" + ", log scale" * bool(space.get("log"))
+
+
+def _recipe(recipe: Mapping[str, Any]) -> str:
+    """The main options, and whichever others are not the default."""
+
+    def brief(value: Any) -> Any:
+        return counted(len(value), "word") if isinstance(value, list | tuple) and len(value) > 8 else value
+
+    defaults = Recipe().model_dump(mode="json")
+    stated = {
+        key: value for key, value in recipe.items() if key in _ALWAYS_SHOWN or repr(value) != repr(defaults.get(key))
+    }
+    return assignments({key: brief(value) for key, value in stated.items()})
+
+
+def _libraries(entry: Entry) -> str:
+    libraries = entry.fit.environment.get("libraries", {}) if entry.fit else {}
+    return ", ".join(f"{name} {version}" for name, version in sorted(libraries.items()))
+
+
+def _sizes(info: DatasetInfo) -> list[Item]:
+    summary = info.summary
+    splits = [summary.get("splits", {}).get(split, {}) for split in ("train", "dev", "test")]
+
+    def count(value: int | None, mark: str = "") -> Item:
+        return Item("–", muted=True) if value is None else Item(f"{value:,}", value, mark=mark)
+
+    length = splits[0].get("mean_length")
+    return [
+        *(count(split.get("documents")) for split in splits),
+        count(len(summary.get("labels") or ()) or None, "multi" * bool(summary.get("multi_label"))),
+        count(summary.get("vocabulary_size")),
+        count(None) if length is None else Item(number(length, 1), length),
+        count(sum(split.get("empty", 0) for split in splits)),
+    ]

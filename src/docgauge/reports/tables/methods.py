@@ -1,0 +1,138 @@
+"""The paragraph on the experimental set-up, written from what ran, and its bibliography."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from docgauge.reports.analysis.board import Board
+from docgauge.reports.analysis.bootstrap import RESAMPLES
+from docgauge.reports.analysis.column import machine
+from docgauge.reports.grouping import grouped
+from docgauge.reports.render import latex
+from docgauge.reports.wording import counted, listed
+
+_ENTRY = re.compile(r"^\s*@\w+\s*\{\s*([^\s,{}%\\]+)\s*,", re.MULTILINE)
+_TASKS = {
+    "retrieval": "retrieval precision, with test documents as queries against the training split by cosine",
+    "knn": "a majority vote of the nearest training documents",
+    "classification": "L2-regularised logistic regression",
+    "clustering": "k-means on the normalised test embeddings",
+    "perplexity": "held-out perplexity per word",
+    "transfer": "perplexity on another corpus",
+    "coherence": "the coherence of each topic's leading words on the training text",
+    "cost": "the time and memory that they take",
+}
+_CRITERIA = {"precision": "dev precision@0.02", "perplexity": "dev perplexity"}
+
+
+def bibliography(board: Board) -> dict[str, str]:
+    """BibTeX by key, for every model and corpus that has a citation."""
+    citations = [*(_model_citation(board, m) for m in board.by_model), *_dataset_citations(board).values()]
+    return {key: entry for citation in citations for key, entry in _entries(citation).items()}
+
+
+def paragraph(board: Board, escape: Callable[[str], str], cite: Callable[[Sequence[str]], str]) -> str:
+    """In any format: `escape` gets all text, and `cite` the keys of each citation."""
+
+    def names(citations: dict[str, str]) -> str:
+        # Variants of one model share a citation, which stands after the first.
+        first = {citation: name for name, citation in reversed(citations.items())}
+        keys = {name: list(_entries(text)) if first[text] == name else [] for name, text in citations.items()}
+        return listed(escape(name) + (cite(keys[name]) if keys[name] else "") for name in keys)
+
+    models = {m: _model_citation(board, m) for m in board.by_model if not board.is_a(m, "supervised")}
+    opening = (
+        f"We {'compare' if len(models) > 1 else 'evaluate'} {names(models)} on {names(_dataset_citations(board))}."
+    )
+    rest = [*_recipes(board), *_tasks(board), *_selection(board), *_seeds(board), *_traits(board), *_machines(board)]
+    return " ".join([opening, *map(escape, rest)])
+
+
+def _model_citation(board: Board, model: str) -> str:
+    return next((str(fit.about["citation"]) for fit in board.fits(model) if fit.about.get("citation")), "")
+
+
+def _dataset_citations(board: Board) -> dict[str, str]:
+    return {name: str(info.summary.get("citation") or "") for name, info in board.datasets.items()}
+
+
+def _entries(citation: str) -> dict[str, str]:
+    starts = list(_ENTRY.finditer(citation))
+    if citation.strip() and not starts:
+        key = "-".join(re.findall(r"[a-z0-9]+", citation.lower())[:8]) or "source"
+        return {key: f"@misc{{{key},\n  key = {{{key}}},\n  note = {{{latex.escape(' '.join(citation.split()))}}}\n}}"}
+    ends = [*(start.start() for start in starts[1:]), len(citation)]
+    return {start[1]: citation[start.start() : end].strip() for start, end in zip(starts, ends, strict=False)}
+
+
+def _recipes(board: Board) -> list[str]:
+    def describe(name: str) -> str:
+        summary = board.datasets[name].summary
+        recipe = summary.get("recipe", {})
+        parts = [
+            f"a vocabulary of {summary['vocabulary_size']:,} words" if "vocabulary_size" in summary else "",
+            "stop words removed" if recipe.get("stop_words") else "",
+            {"log": "log counts", "raw": "raw counts"}.get(recipe.get("counts"), ""),
+        ]
+        return listed(filter(None, parts))
+
+    recipes = grouped(board.datasets, describe)
+    return [f"For {listed(names)} we use {recipe}." for recipe, names in recipes.items() if recipe]
+
+
+def _tasks(board: Board) -> list[str]:
+    tasks = dict.fromkeys(_TASKS.get(measure.family, f"the task {measure.family}") for measure in board.measures)
+    return [f"Models are trained without labels and scored by: {'; '.join(tasks)}."] if tasks else []
+
+
+def _selection(board: Board) -> list[str]:
+    sentences = []
+    tuned = [(entry.model, entry.tuning) for entry in board.entries if entry.tuning]
+    for (trials, folds), group in sorted(grouped(tuned, lambda pair: (len(pair[1].trials), pair[1].folds)).items()):
+        where = f"by {folds}-fold cross-validation on the training split" if folds else "on the dev split"
+        models = listed(sorted(model for model, _ in group))
+        sentences.append(f"Hyper-parameters of {models} were chosen {where}, from {counted(trials, 'trial')} each.")
+    untuned = [model for model in board.by_model if model not in dict(tuned) and not board.is_a(model, "supervised")]
+    if untuned:
+        sentences.append(f"No search was run for {listed(untuned) if tuned else 'any model’s hyper-parameters'}.")
+    stopped = [e for e in board.entries if e.fit and e.status == "done" and e.selection in e.fit.selected]
+    criteria = grouped((entry for entry in stopped if entry.task_type != "cost"), lambda entry: entry.selection)
+    if uses := [f"{_CRITERIA.get(c, c)} for {listed(sorted(e.task for e in criteria[c]))}" for c in sorted(criteria)]:
+        sentences.append(f"Models that train in passes keep the weights with the best {', and '.join(uses)}.")
+    return sentences
+
+
+def _seeds(board: Board) -> list[str]:
+    counts = {cell.seeds for column in board.leading for cell in column.cells.values() if cell.estimate}
+    if not counts:
+        return []
+    if counts == {1}:
+        seeds = "Each score comes from one seed, so its 95% interval covers the sampling of test documents alone"
+    else:
+        span = " to ".join(dict.fromkeys(map(str, (min(counts), max(counts)))))
+        seeds = (
+            f"Each score is the mean over {span} seeds. Its 95% interval adds a Student's t term for the seeds to "
+            "the bootstrap variance over test documents"
+        )
+    return [
+        f"{seeds} (exact for means, else from {RESAMPLES:,} resamples).",
+        "Models are compared on the same resampled documents, with Holm's correction in each table column, and a "
+        "model's rank is one plus the number of models that are significantly better at the 5% level.",
+    ]
+
+
+def _traits(board: Board) -> list[str]:
+    templates = {
+        "deterministic": "Deterministic models ({}) are fitted once.",
+        "pretrained": "Pretraining on outside data was used by {}.",
+        "supervised": "As a supervised reference, which is not ranked, we add {}.",
+    }
+    found = {trait: [model for model in board.by_model if board.is_a(model, trait)] for trait in templates}
+    found["deterministic"] = [model for model in found["deterministic"] if model not in found["supervised"]]
+    return [templates[trait].format(listed(models)) for trait, models in found.items() if models]
+
+
+def _machines(board: Board) -> list[str]:
+    fitted = [entry for entry in board.entries if entry.fit and entry.fit.environment]
+    versions = {entry.fit.environment.get("libraries", {}).get("docgauge", "") for entry in fitted if entry.fit}
+    tool = f"docgauge {listed(sorted(versions - {''}))}".strip()
+    return [f"The experiments ran with {tool} on {'; and '.join(sorted(set(map(machine, fitted))))}."] if fitted else []

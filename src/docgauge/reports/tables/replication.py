@@ -1,0 +1,127 @@
+"""The replication report: a verdict on each claim, and published figures beside ours."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import get_args
+
+from docgauge.reports.analysis.board import Board
+from docgauge.reports.analysis.claims import Published, Replication
+from docgauge.reports.analysis.metrics import Measure
+from docgauge.reports.analysis.verdicts import Finding, Verdict, judge, measure_of
+from docgauge.reports.grouping import grouped
+from docgauge.reports.render import markdown
+from docgauge.reports.tables import notes
+from docgauge.reports.tables.leaderboard import GAPS, reference_rows, score_item
+from docgauge.reports.tables.table import Heading, Item, Table, decimals, difference_item, p_value, text_table
+from docgauge.reports.wording import capitalised, counted, listed, sentence
+
+RULE = (
+    "A claim holds if every comparison that it makes is significantly in its favour, and does not hold if any is "
+    "significantly against it; otherwise it is undecided. Tests are paired, and Holm-corrected within each claim."
+)
+
+
+@dataclass(frozen=True)
+class Replicated:
+    title: str
+    description: str
+    findings: list[Finding]
+    figures: list[Table]
+
+    @property
+    def tally(self) -> str:
+        counts = Counter(finding.verdict for finding in self.findings)
+        parts = [f"{verdict}: {counts[verdict]}" for verdict in get_args(Verdict) if counts[verdict]]
+        return f"{counted(len(self.findings), 'claim')} ({'; '.join(parts)})." if parts else ""
+
+    def tables(self) -> list[Table]:
+        rows = [[claim_text(finding), finding.verdict, finding.explanation] for finding in self.findings]
+        claims = text_table(
+            "claims", f"Claims: {self.title}", {"Claim": 0.3, "Verdict": 0.14, "Why": 0.56}, rows, [RULE]
+        )
+        return [claims] * bool(rows) + self.figures
+
+    def brief(self) -> Table:
+        rows = [[finding.claim.statement, finding.verdict] for finding in self.findings]
+        return text_table("claims", f"Claims: {self.title}", {"Claim": 0.75, "Verdict": 0.25}, rows)
+
+    def overview(self) -> Table:
+        rows = [[each.claim.statement, each.verdict, each.score, *each.sizes] for each in self.findings]
+        widths = {"Claim": 0.4, "Verdict": 0.15, "For : against : neither": 0.15, "Ours": 0.15, "Published": 0.15}
+        sizes = (
+            "Ours and Published: the score of the model that is said to be better, in the mean over the comparisons."
+        )
+        return text_table("verdicts", "Verdicts", widths, rows, [self.tally, RULE, sizes])
+
+    def to_markdown(self) -> str:
+        blocks = [f"# Replication: {markdown.escape(self.title)}", markdown.escape(self.description)]
+        if self.findings:
+            blocks += [markdown.table(self.overview())]
+        blocks += [markdown.table(table) for table in self.figures]
+        for finding in self.findings:
+            blocks.append(f"## {markdown.escape(claim_text(finding))}")
+            blocks.append(f"**{finding.verdict.capitalize()}.** {markdown.escape(finding.explanation)}")
+            blocks += [markdown.grid(evidence_table(finding))] if finding.evidence else []
+        return markdown.document(*blocks)
+
+
+def replicate(board: Board, suite: Replication) -> Replicated:
+    findings = [judge(board, claim, suite) for claim in suite.claims]
+    measures = grouped(suite.published, lambda p: measure_of(board, p) or Measure(p.task, p.metric, p.target, p.task))
+    figures = [_beside(board, measure, published) for measure, published in measures.items()]
+    return Replicated(suite.title or suite.name or "published results", suite.description or "", findings, figures)
+
+
+def claim_text(finding: Finding) -> str:
+    claim = finding.claim
+    return f"{claim.statement.rstrip('.')} ({claim.source})" if claim.source else claim.statement
+
+
+def evidence_table(finding: Finding) -> Table:
+    """The comparisons behind a verdict."""
+    claim = finding.claim
+    several = len(claim.better) * len(claim.than) > 1
+    names = ["A", "B"] if several else [claim.better[0], claim.than[0]]
+    gap = "Difference" if claim.factor == 1 else f"Difference, with the factor {claim.factor:g}"
+    headings = [Heading("A and B, on" if several else "Dataset", numeric=False), *map(Heading, [*names, gap, "p"])]
+    rows = [
+        [
+            Item(f"{each.pair.better} and {each.pair.than}, on " * several + each.pair.dataset),
+            *(_plain(score_item(column, model)) for column, model in each.pair.sides),
+            difference_item(each.test, decimals(each.pair.column)),
+            Item(p_value(each.test.p), each.test.p),
+            Item(each.side, muted=each.side == "neither"),
+        ]
+        for each in finding.evidence
+    ]
+    return Table("evidence", claim.statement, [*headings, Heading("Evidence", numeric=False)], rows)
+
+
+def _beside(board: Board, measure: Measure, published: Sequence[Published]) -> Table:
+    datasets = list(dict.fromkeys(name for each in published for name in each.values))
+    columns = [board.column(name, measure) for name in datasets]
+    absent = Item(GAPS["missing"], muted=True)
+    rows = []
+    for each in published:
+        for model in each.model:
+            rows.append([Item(model), *(_plain(score_item(c, model)) if c else absent for c in columns)])
+        values = [each.values.get(name) for name in datasets]
+        figures = [Item("") if value is None else Item(f"{value:g}", value, muted=True) for value in values]
+        rows.append([Item("as published", muted=True), *figures])
+    models = [model for each in published for model in each.model]
+    sources = listed(each.source for each in published if each.source)
+    remarks = [
+        "Ours: the mean over seeds ± the half-width of its 95% interval.",
+        *([sentence(f"Published: {sources}")] if sources else []),
+        *dict.fromkeys(sentence(each.note) for each in published if each.note),
+        *(note for note in notes.legend(board, models, [c for c in columns if c]) if note != notes.FEW_SEEDS),
+    ]
+    headings = [Heading("Model", numeric=False), *map(Heading, datasets)]
+    title = f"{capitalised(measure.title)}, ours and as published"
+    return Table(f"published-{measure.name}", title, headings, rows + reference_rows(columns, models), remarks)
+
+
+def _plain(item: Item) -> Item:
+    """Without the marks that refer to a leaderboard's column."""
+    return replace(item, bold=False, mark="", ranked=False)
