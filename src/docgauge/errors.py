@@ -14,6 +14,17 @@ class NotApplicable(Exception):
     """A task needs something that this model or dataset lacks. Tables show "n/a" and the message."""
 
 
+class Lacking(NotApplicable):
+    """`Lacking("lsa", "likelihood")`. Its parts are stored apart, so a report can name all that lack one thing."""
+
+    def __init__(self, subject: str, thing: str) -> None:
+        super().__init__(subject, thing)
+        self.subject, self.thing = subject, thing
+
+    def __str__(self) -> str:
+        return f"{self.subject} has no {self.thing}"
+
+
 class TrainingDiverged(ArithmeticError):
     """A loss, a weight or an output is no longer finite."""
 

@@ -3,9 +3,11 @@
 import copy
 import inspect
 import typing
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, dataclass_transform
 
-from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic_core import PydanticSerializationError
 
 from docgauge.errors import InputError, unknown
@@ -17,6 +19,26 @@ Share = Annotated[float, Field(ge=0, lt=1)]
 
 _REQUIRED = object()
 _FIELDS: dict[type, dict[str, TypeAdapter[Any]]] = {}
+
+
+@dataclass(frozen=True)
+class Added:
+    """Marks a field that a release lacked: `layers: Annotated[Count, Added(before=1)] = 2`.
+
+    `before` is the value, as JSON data, that behaves as that release did. Keys leave the field out at this value
+    alone, so stored results are still found, and a changed default still changes the key. Never change it.
+    """
+
+    before: Any
+
+
+def keyed(cls: type, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the `values` of a Configurable or a pydantic model that belong in a key."""
+    if issubclass(cls, BaseModel):
+        marks = {name: field.metadata for name, field in cls.model_fields.items()}
+    else:
+        marks = {name: getattr(hint, "__metadata__", []) for name, hint in _hints(cls).items()}
+    return {name: value for name, value in values.items() if Added(value) not in marks.get(name, ())}
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -69,11 +91,14 @@ class Configurable:
 def fields_of(cls: type) -> dict[str, TypeAdapter[Any]]:
     """A validator for each field of a Configurable class."""
     if cls not in _FIELDS:
-        _FIELDS[cls] = _declared_fields(cls)
+        config = ConfigDict(arbitrary_types_allowed=True)
+        # pydantic refuses a config for a bare model or dataclass, but takes one for the same type annotated.
+        wrapped: dict[str, Any] = {key: Annotated[hint, ...] for key, hint in _hints(cls).items()}
+        _FIELDS[cls] = {key: TypeAdapter(hint, config=config) for key, hint in wrapped.items()}
     return _FIELDS[cls]
 
 
-def _declared_fields(cls: type) -> dict[str, TypeAdapter[Any]]:
+def _hints(cls: type) -> dict[str, Any]:
     hints: dict[str, Any] = {}
     metadata = set()
     for base in reversed(cls.__mro__):
@@ -85,7 +110,4 @@ def _declared_fields(cls: type) -> dict[str, TypeAdapter[Any]]:
             # What a base class declares as a ClassVar stays metadata, however a subclass annotates it.
             if ClassVar in (hint, typing.get_origin(hint)):
                 metadata.add(key)
-    config = ConfigDict(arbitrary_types_allowed=True)
-    # pydantic refuses a config for a bare model or dataclass, but takes one for the same type annotated.
-    wrapped: dict[str, Any] = {key: Annotated[hint, ...] for key, hint in hints.items() if key not in metadata}
-    return {key: TypeAdapter(hint, config=config) for key, hint in wrapped.items()}
+    return {key: hint for key, hint in hints.items() if key not in metadata}

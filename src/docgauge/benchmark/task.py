@@ -9,7 +9,7 @@ from scipy import sparse
 
 from docgauge.benchmark.score import Score
 from docgauge.datasets.dataset import Dataset, Labels, Split
-from docgauge.errors import InputError, NotApplicable, TrainingDiverged
+from docgauge.errors import InputError, Lacking, TrainingDiverged
 from docgauge.models.base import Model
 from docgauge.settings import Configurable
 
@@ -31,7 +31,7 @@ class Subject:
     @property
     def labels(self) -> Labels:
         if self.data.labels is None:
-            raise NotApplicable(f"{self.data.name} has no labels")
+            raise Lacking(self.data.name, "labels")
         return self.data.labels
 
     def embedding(self, split: Split) -> np.ndarray | sparse.csr_matrix:

@@ -146,8 +146,8 @@ def neighbors(
     plugin: Plugin = None,
 ) -> None:
     """Show the words nearest to each word, with their cosines."""
+    from docgauge.benchmark.neighbors import similar_words
     from docgauge.models.saving import load_model
-    from docgauge.use.words import similar_words
 
     with working_on("auto"):
         found = similar_words(load_model(folder, plugin), words, top)

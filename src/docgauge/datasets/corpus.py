@@ -13,6 +13,7 @@ from scipy import sparse
 
 from docgauge.datasets.packed import Packed, mix
 from docgauge.datasets.recipe import Recipe
+from docgauge.settings import keyed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,7 +58,8 @@ class Corpus:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of all that a model can see: ids, texts, vocabulary and recipe."""
-        outline = [self.vocabulary, self.recipe.model_dump(), self.ordered, len(self), self.texts is None]
+        recipe = keyed(Recipe, self.recipe.model_dump())
+        outline = [self.vocabulary, recipe, self.ordered, len(self), self.texts is None]
         digest = hashlib.sha256(json.dumps(outline, sort_keys=True).encode())
         for packed in (self.tokens, self.sequences):
             digest.update(np.ascontiguousarray(packed.offsets, "<i8").data)

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.recipe import Recipe
-from docgauge.errors import InputError, NotApplicable
+from docgauge.errors import InputError, Lacking, NotApplicable
 from docgauge.models import state
 from docgauge.models.compute.runtime import Placement
 from docgauge.models.space import Choice, Range
@@ -75,11 +75,11 @@ class Model(Configurable):
 
     def embed(self, corpus: Corpus) -> "NDArray[np.floating] | sparse.csr_matrix":
         """(documents, dimensions). A row depends on its own document alone."""
-        raise NotApplicable(f"{self.name} has no embedding")
+        raise Lacking(self.name, "embedding")
 
     def log_likelihood(self, corpus: Corpus) -> NDArray[np.floating]:
         """(documents,) in nats, of `corpus.tokens` in the order given; 0 for an empty document."""
-        raise NotApplicable(f"{self.name} has no likelihood")
+        raise Lacking(self.name, "likelihood")
 
     def likelihood_error(self, corpus: Corpus) -> NDArray[np.floating]:
         """(documents,) standard errors of a `log_likelihood` that is an estimate."""
@@ -87,15 +87,15 @@ class Model(Configurable):
 
     def word_log_probabilities(self, corpus: Corpus) -> list[NDArray[np.floating]]:
         """For each document, the term of `log_likelihood` that each of its tokens contributes."""
-        raise NotApplicable(f"{self.name} has no probability for each word")
+        raise Lacking(self.name, "probability for each word")
 
     def topic_weights(self) -> NDArray[np.floating]:
         """(topics, vocabulary): a topic's words are those with its largest weights."""
-        raise NotApplicable(f"{self.name} has no topics")
+        raise Lacking(self.name, "topics")
 
     def word_vectors(self) -> NDArray[np.floating]:
         """(vocabulary, dimensions)."""
-        raise NotApplicable(f"{self.name} has no word vectors")
+        raise Lacking(self.name, "word vectors")
 
     def can(self, ability: str) -> bool:
         """Whether this model has the optional method of that name."""

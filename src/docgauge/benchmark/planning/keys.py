@@ -10,6 +10,7 @@ from docgauge.benchmark.planning.suite import Shown
 from docgauge.benchmark.task import Task
 from docgauge.datasets.dataset import Dataset
 from docgauge.models.base import Model
+from docgauge.settings import keyed
 
 SELECTION_VERSION = 1
 """Raised whenever the harness or a dev criterion would choose other weights, so that stored fits are not reused."""
@@ -29,7 +30,7 @@ def setup_key(model: Model, code_version: str, data: Dataset) -> str:
     """All that a fit depends on but its seed. Nothing of the test split is in it."""
     labels = data.labels and [data.labels.fingerprint("train"), data.labels.fingerprint("dev")]
     corpora = [None if corpus is None else corpus.fingerprint for corpus in (data.train, data.dev, data.unlabelled)]
-    params = {name: value for name, value in model.params.items() if name != "seed"}
+    params = {name: value for name, value in keyed(type(model), model.params).items() if name != "seed"}
     code = [model.name, code_version, model.inputs_digest()]
     return digest(SELECTION_VERSION, corpora, labels, code, params, model.placement())
 
@@ -37,7 +38,7 @@ def setup_key(model: Model, code_version: str, data: Dataset) -> str:
 def task_key(task: Task, code_version: str, data: Dataset, targets: Mapping[str, Dataset]) -> str:
     """What a score adds to its fit: the task's code and settings, and all that it can read."""
     read = [data.fingerprint, *(targets[name].fingerprint for name in task.datasets())]
-    return digest(task.name, code_version, task.params, read)
+    return digest(task.name, code_version, keyed(type(task), task.params), read)
 
 
 def shown_parts(shown: Shown | None) -> list[Any]:

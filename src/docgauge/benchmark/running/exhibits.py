@@ -16,6 +16,7 @@ from sklearn.manifold import TSNE
 from threadpoolctl import threadpool_limits
 
 from docgauge.benchmark.measures.similarity import unit_rows
+from docgauge.benchmark.neighbors import similar_words
 from docgauge.benchmark.planning.suite import Shown
 from docgauge.benchmark.task import Criterion, Subject
 from docgauge.benchmark.tasks.coherence import coherences
@@ -24,7 +25,6 @@ from docgauge.benchmark.tasks.perplexity import in_order, trained_order
 from docgauge.datasets.dataset import Dataset
 from docgauge.datasets.packed import Packed
 from docgauge.errors import NotApplicable
-from docgauge.use.words import similar_words
 
 TOPICS, TOPIC_WORDS = 50, 10
 PROBE_WORDS, NEIGHBORS = 12, 5

@@ -8,18 +8,18 @@ from numpy.typing import NDArray
 from docgauge.benchmark.task import Subject
 from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.dataset import Dataset, Split
-from docgauge.errors import InputError, NotApplicable, TrainingDiverged
+from docgauge.errors import InputError, Lacking, TrainingDiverged
 from docgauge.models.base import Model
 
 
 def indicators(data: Dataset, *splits: Split) -> list[NDArray[np.bool_]]:
     """The (documents, labels) indicator of each split."""
     if data.labels is None:
-        raise NotApplicable(f"{data.name} has no labels")
+        raise Lacking(data.name, "labels")
     matrices = [data.labels.indicator(split) for split in splits]
     for split, matrix in zip(splits, matrices, strict=True):
         if not matrix.any():
-            raise NotApplicable(f"{data.name} has no labelled {split} documents")
+            raise Lacking(data.name, f"labelled {split} documents")
     return matrices
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from docgauge.benchmark.score import Score
 from docgauge.benchmark.task import Subject, Task
 from docgauge.datasets.corpus import Corpus
-from docgauge.errors import InputError, NotApplicable, TrainingDiverged
+from docgauge.errors import InputError, Lacking, NotApplicable, TrainingDiverged
 from docgauge.models.base import Model
 from docgauge.models.baselines.unigram import Unigram
 
@@ -59,7 +59,7 @@ def trained_order(model: Model, corpus: Corpus) -> Order:
 def perplexities(model: Model, corpus: Corpus, order: Order) -> list[Score]:
     """`perplexity` and `token_perplexity` of the documents that have a known word."""
     if not model.can("log_likelihood"):
-        raise NotApplicable(f"{model.name} has no likelihood")
+        raise Lacking(model.name, "likelihood")
     scored = in_order(corpus, order)
     scored = scored.take(scored.lengths > 0)
     if not len(scored):

@@ -8,7 +8,7 @@ from docgauge.benchmark.score import Score
 from docgauge.benchmark.task import Subject, Task
 from docgauge.benchmark.tasks.perplexity import Order, beside_unigram
 from docgauge.datasets.corpus import Corpus
-from docgauge.errors import NotApplicable
+from docgauge.errors import Lacking, NotApplicable
 from docgauge.models.base import Model
 
 
@@ -30,7 +30,7 @@ class Transfer(Task):
         if not self.targets:
             raise NotApplicable("transfer has no target: name some in the suite, as `targets`")
         if not subject.model.can("log_likelihood"):
-            raise NotApplicable(f"{subject.model.name} has no likelihood")
+            raise Lacking(subject.model.name, "likelihood")
         scores = []
         for name in self.datasets():
             target = subject.targets[name]
