@@ -26,6 +26,7 @@ class MiniLM(dg.Model):
     """The pretrained sentence encoder all-MiniLM-L6-v2. It reads the texts and learns nothing from the corpus."""
 
     name = "minilm"
+    reads = "text"
     pretrained = True
     deterministic = True
     citation = """@inproceedings{reimers2019sentence,

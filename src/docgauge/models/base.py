@@ -41,6 +41,8 @@ class Model(Configurable):
     """Whether the seed changes nothing, so that one fit serves every seed."""
     pretrained: ClassVar[bool] = False
     """Whether the model has learnt from outside data. Reports say so."""
+    reads = "words"  # Not a ClassVar, which would take the name from a plugin that has it as a field.
+    """Or "text": it reads the raw texts, so that no recipe applies to it and reports claim none."""
     likelihood_kind: ClassVar[LikelihoodKind | None] = None
     search_space: ClassVar[Mapping[str, Choice | Range]] = {}
     check_every: ClassVar[int] = 1

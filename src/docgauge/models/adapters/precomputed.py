@@ -20,6 +20,7 @@ class Precomputed(Model):
     """Embeddings computed elsewhere: train.npy, dev.npy and test.npy in the parameter `folder`."""
 
     name = "precomputed"
+    reads = "text"  # An export holds the texts, and what was done to them elsewhere is not known.
     deterministic = True
 
     folder: str

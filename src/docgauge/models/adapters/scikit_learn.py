@@ -5,6 +5,7 @@ import re
 import sys
 import zipfile
 from collections.abc import Mapping
+from functools import cached_property
 from importlib import import_module
 from typing import Any, Self
 
@@ -40,6 +41,11 @@ class SklearnModel(Model):
         """The fitted one."""
         return self._transformer
 
+    @cached_property
+    def reads(self) -> str:  # type: ignore[override]
+        transformer = self._transformer if hasattr(self, "_transformer") else self.transformer()
+        return "text" if _takes_texts(transformer) else "words"
+
     def fit(self, train: Corpus, dev: Corpus | None = None) -> Self:
         transformer = clone(self.transformer())
         if not hasattr(transformer, "transform"):
@@ -60,11 +66,10 @@ class SklearnModel(Model):
         return np.concatenate(blocks, dtype=np.float32)
 
     def _features(self, transformer: Any, corpus: Corpus) -> Any:
-        takes = get_tags(_first_step(transformer)).input_tags
-        if not takes.string or takes.two_d_array:
+        if not _takes_texts(transformer):
             # A copy in double precision: transformers may work in place, and iterative ones stall in single.
             counts = corpus.counts.astype(np.float64)
-            return counts if takes.sparse else counts.toarray()
+            return counts if get_tags(_first_step(transformer)).input_tags.sparse else counts.toarray()
         if corpus.texts is None:
             raise NotApplicable(f"{self.name} reads texts, and this corpus has only counts")
         return list(corpus.texts)
@@ -94,6 +99,11 @@ class SklearnModel(Model):
         import skops.io
 
         return set(skops.io.get_untrusted_types(data=skops.io.dumps(self.transformer())))
+
+
+def _takes_texts(transformer: Any) -> bool:
+    takes = get_tags(_first_step(transformer)).input_tags
+    return bool(takes.string and not takes.two_d_array)
 
 
 def _first_step(transformer: Any) -> Any:
