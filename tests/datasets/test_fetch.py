@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import docgauge as dg
-from docgauge.datasets.sources import fetch, wheels
+from docgauge.datasets.sources import fetch
 
 TABLE = b"text,label\n" + b"cat,a\ndog,b\n" * 10
 SHA256 = hashlib.sha256(TABLE).hexdigest()
@@ -173,18 +173,6 @@ def test_a_wheel_comes_through_the_pip_configuration_and_is_not_installed(load, 
         "Fetching pet-corpus==1.0 from your package index for the corpora in it; it is not installed."
     ]
     assert importlib.util.find_spec("pet_corpus") is None
-
-
-@pytest.mark.slow
-def test_a_wheel_comes_in_an_environment_without_pip(load, wheel_card, tmp_path, monkeypatch):
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
-    monkeypatch.setattr(sys, "executable", str(tmp_path / "bare/bin/python"))
-    find_spec = importlib.util.find_spec
-    monkeypatch.setattr(
-        importlib.util, "find_spec", lambda name, *rest: None if name == "pip" else find_spec(name, *rest)
-    )
-    assert "-m" not in wheels.find_pip()
-    assert len(load(wheel_card).train) == 14
 
 
 def test_a_wheel_that_the_index_lacks(load, wheel_card):

@@ -165,3 +165,14 @@ def test_an_export_has_every_row_in_order(awkward, load, rows, toy, tmp_path):
 )
 def test_bare_texts_keep_their_blank_rows(write, name, content):
     assert read_texts(write(name, content)) == ["cat", "", "dog"]
+
+
+def test_a_dataset_gives_itself_without_test_and_with_part_of_train_as_dev(toy):
+    blind = toy.without_test()
+    assert (len(blind.test), len(blind.labels.test)) == (0, 0)
+    assert blind.training_fingerprints == toy.training_fingerprints
+    held = np.arange(len(toy.train)) % 3 == 0
+    fold = toy.holding_out(held)
+    assert (fold.dev.texts, fold.labels.dev.tolist()) == (toy.train.texts[::3], toy.labels.train[::3].tolist())
+    assert len(fold.train) == len(fold.labels.train) == (~held).sum()
+    assert replace(toy, labels=None).holding_out(held).training_fingerprints == (fold.training_fingerprints[0], None)

@@ -192,3 +192,14 @@ def test_the_locale_changes_no_token(write, tmp_path, locale):
     settings = {"LC_ALL": locale, "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "DOCGAUGE_CACHE": str(tmp_path)}
     done = subprocess.run([sys.executable, "-c", code], env=os.environ | settings, capture_output=True, check=True)
     assert done.stdout.decode().strip() == ascii(("café", "čaj"))
+
+
+def test_word_lists_are_read_in_the_encoding_of_the_data(load, write):
+    texts = write("a.txt", ("кот или пёс\n" * 10).encode("cp1251"))
+    words = write("list.txt", "или\nкот\n".encode("cp1251"))
+    assert load(texts, encoding="cp1251", stop_words=words).train.vocabulary == ("пёс",)
+    assert load(texts, encoding="cp1251", vocabulary=words).train.vocabulary == ("или", "кот")
+    write("counts/vocab.txt", words.read_bytes())
+    write("counts/labels.txt", "да\n".encode("cp1251"))
+    data = load(write("counts/docword.txt", "1\n2\n1\n1 1 1\n"), encoding="cp1251")
+    assert (data.train.vocabulary, data.labels.names) == (("или", "кот"), ("да",))

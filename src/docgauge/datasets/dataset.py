@@ -1,48 +1,19 @@
-"""A corpus in three splits, with its labels beside it."""
+"""A corpus in three splits, with its truth beside it."""
 
 import hashlib
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.prepare.tokens import encode
-
-Split = Literal["train", "dev", "test"]
-
-
-@dataclass(frozen=True, eq=False)
-class Labels:
-    """Row for row with each split: a string a document, or with `multi` a tuple of strings."""
-
-    train: NDArray[np.object_]
-    dev: NDArray[np.object_]
-    test: NDArray[np.object_]
-    multi: bool = False
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        """Every label of any split, sorted."""
-        held = {*self.train, *self.dev, *self.test}
-        return tuple(sorted({name for row in held for name in row} if self.multi else held))
-
-    def indicator(self, split: Split) -> NDArray[np.bool_]:
-        """(documents, names): which labels each document carries."""
-        column = {name: index for index, name in enumerate(self.names)}
-        labels = getattr(self, split)
-        matrix = np.zeros((len(labels), len(column)), bool)
-        for row, held in enumerate(labels):
-            matrix[row, [column[name] for name in held] if self.multi else column[held]] = True
-        return matrix
-
-    def fingerprint(self, split: Split) -> str:
-        """A hash of one split's labels, row for row."""
-        return _digest(getattr(self, split).tolist())
+from docgauge.datasets.truth import Split, Truth
+from docgauge.datasets.truth.labels import Labels
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,16 +44,31 @@ class Dataset:
         """What a model is fitted on: train, then the unlabelled documents."""
         return self.train if self.unlabelled is None else self.train.followed_by(self.unlabelled)
 
+    @property
+    def truth(self) -> Truth | None:
+        return self.labels
+
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of every split and its labels. The name, the card and the file's format are no part of it."""
-        labels = self.labels and [self.labels.fingerprint(split) for split in get_args(Split)]
-        return _digest([[corpus.fingerprint for corpus in self.splits.values()], labels])
+        """A hash of every split and its truth. The name, the card and the file's format are no part of it."""
+        truth = self.truth and [self.truth.fingerprint(split) for split in get_args(Split)]
+        corpora = [corpus.fingerprint for corpus in self.splits.values()]
+        return hashlib.sha256(json.dumps([corpora, truth]).encode()).hexdigest()
+
+    @property
+    def training_fingerprints(self) -> tuple[list[str | None], list[str] | None]:
+        """Of the corpora and of the truth that training and choosing can read: nothing of test."""
+        corpora = [None if corpus is None else corpus.fingerprint for corpus in (self.train, self.dev, self.unlabelled)]
+        return corpora, None if self.truth is None else [self.truth.fingerprint("train"), self.truth.fingerprint("dev")]
+
+    def without_test(self) -> Self:
+        return replace(self, test=self.test.take([]), labels=self.labels and self.labels.without_test())
+
+    def holding_out(self, held: NDArray[np.bool_]) -> Self:
+        """With the training documents of this mask as dev."""
+        labels = self.labels and self.labels.holding_out(held)
+        return replace(self, train=self.train.take(~held), dev=self.train.take(held), labels=labels)
 
     def encode(self, texts: Iterable[str]) -> Corpus:
         """New texts by this dataset's recipe and vocabulary, one row for each."""
         return encode(texts, self.train.vocabulary, self.train.recipe)
-
-
-def _digest(data: object) -> str:
-    return hashlib.sha256(json.dumps(data).encode()).hexdigest()

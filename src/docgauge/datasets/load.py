@@ -17,8 +17,8 @@ from docgauge.datasets.options import Options
 from docgauge.datasets.prepare.assembly import prepare
 from docgauge.datasets.prepare.cache import read_dataset, write_dataset
 from docgauge.datasets.readers.documents import concatenate
-from docgauge.datasets.sources.cache_folder import cache_folder
 from docgauge.datasets.sources.card import card_paths, read_card
+from docgauge.datasets.sources.fetch import cache_folder
 from docgauge.datasets.sources.memory import from_memory
 from docgauge.datasets.sources.origin import Origin, locate
 from docgauge.datasets.stream import FileStream
@@ -94,8 +94,8 @@ def _prepared(origin: Origin) -> Dataset:
     key: list[Any] = [_code_digest(), origin.identity(), options.recipe_changes, options.vocabulary]
     key += [options.reading.model_dump(), options.splitting.model_dump()]
     folder = cache_folder() / "prepared" / hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()[:32]
-    with suppress(InputError):
-        return read_dataset(folder)
+    if cached := read_dataset(folder):
+        return cached
     documents = concatenate(origin.read())
     if not len(documents):
         raise InputError(f"{origin.places[0].path} holds no documents.")

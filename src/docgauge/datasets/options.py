@@ -12,11 +12,11 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from docgauge.datasets.recipe import Recipe
-from docgauge.datasets.sources.decoding import word_list
-from docgauge.datasets.sources.files import disk_file
+from docgauge.datasets.sources.files import File, disk_file
+from docgauge.datasets.sources.plain_text import word_list
 from docgauge.errors import InputError, unknown
 
-Size = Annotated[int, Field(ge=1)] | Annotated[float, Field(gt=0, lt=1)]
+Holdout = Annotated[int, Field(ge=1)] | Annotated[float, Field(gt=0, lt=1)]
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -42,6 +42,8 @@ class Reading(Strict):
     sheet: str | None = None
     line_pattern: str | None = None
     first_id: Annotated[int, Field(ge=0, le=1)] | None = None
+    detection_bytes: int = -1
+    """How many bytes show a file's encoding: all, but for a stream. It is no option of the user's."""
 
     @field_validator("encoding")
     @classmethod
@@ -68,16 +70,15 @@ class Reading(Strict):
 class Splitting(Strict):
     """How to make the splits that the source lacks. An integer counts documents, and a float is a share."""
 
-    dev_size: Size | None = None
-    test_size: Size | None = None
+    dev_size: Holdout | None = None
+    test_size: Holdout | None = None
     split_seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     unlabelled: bool | None = None
     """Whether to train on documents without a label. None does so only for those in a split of that name."""
 
 
-NAMES = sorted(
-    {*Recipe.model_fields, *Reading.model_fields, *Splitting.model_fields, "vocabulary"} - {"fixed_vocabulary"}
-)
+_FIELDS = {*Recipe.model_fields, *Reading.model_fields, *Splitting.model_fields, "vocabulary"}
+NAMES = sorted(_FIELDS - {"fixed_vocabulary", "detection_bytes"})
 _CHOOSERS = ("vocabulary_size", "min_df", "max_df")
 
 
@@ -104,8 +105,11 @@ class Options:
         def of(model: type[M]) -> M:
             return validated(model, {key: value for key, value in values.items() if key in model.model_fields})
 
-        changes = of(Recipe).model_dump(exclude_unset=True)
-        return cls(of(Reading), of(Splitting), changes, values.get("vocabulary"))
+        reading = of(Reading)
+        for key in ("stop_words", "vocabulary"):
+            if values.get(key) is not None:
+                values[key] = _words(key, values[key], reading.encoding)
+        return cls(reading, of(Splitting), of(Recipe).model_dump(exclude_unset=True), values.get("vocabulary"))
 
     def recipe(self, defaults: Recipe) -> Recipe:
         return defaults.model_copy(update=self.recipe_changes)
@@ -148,15 +152,17 @@ def checked_vocabulary(words: Iterable[Any], where: str) -> tuple[str, ...]:
     return vocabulary
 
 
+def read_vocabulary(file: File, encoding: str | None) -> tuple[str, ...]:
+    return checked_vocabulary(word_list(file, encoding), file.where)
+
+
 def _understood(key: str, value: Any) -> Any:
-    """Reads the files that an option names, and the words that stand for None where there is no such value."""
+    """Reads a value that was given as text, such as a word that stands for None."""
     word = value.lower() if isinstance(value, str) else None
     if key == "vocabulary_size":
         return None if word in ("all", "none") else value
     if key == "stop_words" and word in ("none", "english"):
         return None if word == "none" else word
-    if key in ("stop_words", "vocabulary") and value is not None:
-        return _words(key, value)
     if key in ("label_column", "split_column", "label_separator"):
         return "" if word == "none" else value
     if key in ("columns", "clean") and (word is not None or value is None):
@@ -169,13 +175,15 @@ def _understood(key: str, value: Any) -> Any:
     return value
 
 
-def _words(key: str, value: Any) -> tuple[str, ...]:
+def _words(key: str, value: Any, encoding: str | None) -> str | tuple[str, ...]:
+    if key == "stop_words" and isinstance(value, str) and value == "english":
+        return value
     where = key
     if isinstance(value, str | os.PathLike):
         path = Path(value).expanduser()
         if key == "stop_words" and not path.exists():
             raise InputError(f"stop_words cannot be {str(value)!r}. Give english, none, or a file that exists.")
-        where, value = str(path), word_list(disk_file(path))
+        where, value = str(path), word_list(disk_file(path), encoding)
     if not isinstance(value, Iterable):
         raise InputError(f"{key} cannot be {value!r}. Give a file or a list of words.")
     if key == "stop_words":

@@ -4,11 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from docgauge.settings import Count
+
 WORDS = r"(?!\p{Latin}\p{M}*+(?!\p{L}))\p{L}[\p{L}\p{M}]*"
 """A run of letters with their combining marks, unless it is a single Latin letter."""
 
-Count = Annotated[int, Field(ge=1)]
-Share = Annotated[float, Field(gt=0, le=1)]
+DocumentFrequency = Count | Annotated[float, Field(gt=0, le=1)]
+"""An integer counts training documents, and a float is a share of them."""
 Cleaning = Literal["headers", "tags", "entities"]
 
 
@@ -17,13 +19,12 @@ class Recipe(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    vocabulary_size: Annotated[int, Field(ge=1)] | None = 2000
+    vocabulary_size: Count | None = 2000
     fixed_vocabulary: bool = False
     """Whether the vocabulary was given, and not chosen from the training split."""
     stop_words: Literal["english"] | tuple[str, ...] | None = "english"
-    min_df: Count | Share = 1
-    """An integer counts training documents, and a float is a share of them. So for `max_df`."""
-    max_df: Count | Share = 1.0
+    min_df: DocumentFrequency = 1
+    max_df: DocumentFrequency = 1.0
     counts: Literal["log", "raw"] = "log"
     lowercase: bool = True
     token_pattern: str = WORDS

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from docgauge.datasets.corpus import Corpus
@@ -14,7 +15,7 @@ from docgauge.datasets.sources.origin import Origin
 from docgauge.errors import InputError
 from docgauge.progress import progress
 
-_ENCODED_AT_ONCE = 1000
+_ENCODED_AT_ONCE, _DETECTION_BYTES = 1000, 1 << 18
 
 
 class FileStream:
@@ -23,7 +24,8 @@ class FileStream:
     def __init__(self, origin: Origin) -> None:
         if origin.options.splitting.model_fields_set - {"unlabelled"}:
             raise InputError("A stream holds no documents out. Mark dev and test rows in a split column instead.")
-        self._origin = origin
+        reading = origin.options.reading.model_copy(update={"detection_bytes": _DETECTION_BYTES})
+        self._origin = replace(origin, options=replace(origin.options, reading=reading))
         self._notes: dict[str, None] = {}
         self.recipe = recipe = origin.options.text_recipe()
         fixed = fixed_vocabulary(origin.options, recipe)
@@ -70,9 +72,9 @@ class FileStream:
         return self._encoder.encode(texts)
 
     def _texts(self) -> Iterator[str]:
-        wanted = (
-            {None, "train"} if self._origin.options.splitting.unlabelled is False else {None, "train", "unlabelled"}
-        )
+        wanted = {None, "train"}
+        if self._origin.options.splitting.unlabelled is not False:
+            wanted.add("unlabelled")
         for documents in self._origin.read():
             if documents.tokens is not None or documents.texts is None:
                 raise InputError(

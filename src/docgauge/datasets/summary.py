@@ -1,15 +1,16 @@
 """A dataset in figures."""
 
-from collections import Counter
 from collections.abc import Hashable
 from itertools import combinations
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from docgauge.datasets.corpus import Corpus
-from docgauge.datasets.dataset import Dataset, Labels
+from docgauge.datasets.dataset import Dataset
 from docgauge.datasets.prepare.audit import identities
+from docgauge.datasets.truth import Split
+from docgauge.datasets.truth.labels import Labels
 
 
 def summarise(dataset: Dataset) -> dict[str, Any]:
@@ -51,8 +52,5 @@ def _figures(corpus: Corpus, held: list[Hashable]) -> dict[str, float]:
 
 
 def _balance(labels: Labels) -> dict[str, dict[str, int]]:
-    counts = {
-        split: Counter(name for row in getattr(labels, split) for name in (row if labels.multi else [row]))
-        for split in ("train", "dev", "test")
-    }
+    counts = {split: labels.counts(split) for split in get_args(Split)}
     return {name: {split: counter[name] for split, counter in counts.items()} for name in labels.names}

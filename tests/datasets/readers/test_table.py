@@ -198,14 +198,14 @@ AMBIGUOUS = [
     ("a.tsv", 'label\ttext\nx\taa\ny\t"bb\nx\tcc"\n', "line 3: a quotation mark.*--quoting", {"quoting": "none"}),
     (
         "a.csv",
-        "text\naa\nпривет мир\n".encode("cp1251"),
-        "line 3: this is not UTF-8.*--encoding",
-        {"encoding": "cp1251"},
+        "text\naa\n日本語のテキストです\n".encode("shift_jis"),
+        "line 3: this is not valid utf-8.*--encoding",
+        {"encoding": "shift_jis"},
     ),
     (
         "a.csv",
         "text\naa\nčaj\n".encode() + b"caf\xe9\n",
-        "line 4: this is not UTF-8.*--encoding",
+        "line 4: this is not valid utf-8.*--encoding",
         {"encoding": "latin-1"},
     ),
     (
@@ -237,7 +237,7 @@ def test_what_is_ambiguous_names_the_file_the_line_and_the_option(load, rows, wr
         ("a.csv", "label,text,\nx,yes, no\n", {}, "line 2: this row has 3 cells"),
         ("a.csv", "label,text,id\nx,broken\nline,1\n", {}, "line 2: this row has 2 cells"),
         ("a.csv", b"text\naa\ncaf\xe9\n", {"encoding": "utf-8"}, "line 3: this is not valid utf-8"),
-        ("a.png", b"\x89PNG\r\n\x1a\n\0\0", {}, "not text"),
+        ("a.png", b"\x89PNG\r\n\x1a\n\0\0", {}, "or any other format"),
         ("a.xls", b"\xd0\xcf\x11\xe0", {}, "Save it as xlsx"),
         ("a.parquet", "text\naa\n", {}, "not a whole Parquet file"),
         ("a.jsonl", '{"text": "aa"}\n{"text": "bb"\n', {}, "line 2: this is not JSON"),

@@ -2,20 +2,21 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from docgauge.datasets.dataset import Dataset, Labels
+from docgauge.datasets.dataset import Dataset
 from docgauge.datasets.options import Options, checked_vocabulary
 from docgauge.datasets.prepare.audit import audit, unsegmented
 from docgauge.datasets.prepare.cleaning import clean, without_headers
-from docgauge.datasets.prepare.splits import Rows, assign_splits
+from docgauge.datasets.prepare.splits import assign_splits
 from docgauge.datasets.prepare.tokens import UNKNOWN, Encoder, dropped_words, normalise, tokenise, tokeniser
 from docgauge.datasets.prepare.vocabulary import choose_vocabulary
-from docgauge.datasets.readers.documents import Documents, Label
+from docgauge.datasets.readers.documents import Documents
 from docgauge.datasets.readers.matrices import named_words
 from docgauge.datasets.recipe import Recipe
+from docgauge.datasets.truth.labels import Labels
 from docgauge.errors import InputError
 from docgauge.progress import progress
 
@@ -39,10 +40,10 @@ def prepare(name: str, documents: Documents, options: Options) -> Dataset:
         types = documents.vocabulary or ()
         recipe, fixed = _recipe_for_ids(types, given, options)
 
-    train, size = tokens.take(rows["train"]), len(types) + 1
-    frequency = dict(zip(types, np.bincount(train.ids, minlength=size).tolist(), strict=False))
-    spread = np.bincount(train.count(size).indices, minlength=size).tolist() if recipe.limits_frequency else []
-    vocabulary = fixed or choose_vocabulary(frequency, dict(zip(types, spread, strict=False)), len(train), recipe)
+    seen, size = tokens.take(rows["train"]), len(types) + 1
+    frequency = dict(zip(types, np.bincount(seen.ids, minlength=size).tolist(), strict=False))
+    spread = np.bincount(seen.count(size).indices, minlength=size).tolist() if recipe.limits_frequency else []
+    vocabulary = fixed or choose_vocabulary(frequency, dict(zip(types, spread, strict=False)), len(seen), recipe)
     notes += unsegmented(frequency)
 
     encoder = Encoder(vocabulary, recipe)
@@ -56,9 +57,11 @@ def prepare(name: str, documents: Documents, options: Options) -> Dataset:
     if not corpora["train"].lengths.any():
         raise InputError(f"No word of the vocabulary occurs in the training documents of {name}.")
     unlabelled = corpora.pop("unlabelled")
-    parts = (corpora["train"], corpora["dev"], corpora["test"], _labels(documents.labels, rows))
-    warnings = (*notes, *audit(Dataset(name, *parts)))
-    return Dataset(name, *parts, unlabelled if len(unlabelled) else None, warnings)
+    scored = [[documents.labels[row] or () for row in rows[split]] for split in corpora]
+    labels = Labels.of(scored) if scored[0][0] else None
+    train, dev, test = corpora.values()
+    dataset = Dataset(name, train, dev, test, labels, unlabelled if len(unlabelled) else None)
+    return replace(dataset, warnings=(*notes, *audit(dataset)))
 
 
 def fixed_vocabulary(options: Options, recipe: Recipe) -> tuple[str, ...] | None:
@@ -101,19 +104,3 @@ def _recipe_for_ids(
     if given is None and (recipe.vocabulary_size or recipe.stop_words or recipe.limits_frequency):
         return recipe, None
     return recipe.model_copy(update={"fixed_vocabulary": True}), given or tuple(types)
-
-
-def _labels(labels: list[Label], rows: dict[str, Rows]) -> Labels | None:
-    scored = [[labels[row] for row in rows[split]] for split in ("train", "dev", "test")]
-    if scored[0][0] is None:
-        return None
-    multi = any(isinstance(label, tuple) and len(label) > 1 for split in scored for label in split)
-
-    def column(split: list[Label]) -> NDArray[np.object_]:
-        held = (label if isinstance(label, tuple) else (label,) for label in split)
-        return np.fromiter(
-            (tuple(sorted(map(str, names))) if multi else names[0] for names in held), object, len(split)
-        )
-
-    train, dev, test = map(column, scored)
-    return Labels(train, dev, test, multi)

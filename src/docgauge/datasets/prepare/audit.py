@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
 
 from docgauge.datasets.corpus import Corpus
-from docgauge.datasets.dataset import Dataset, Labels
+from docgauge.datasets.dataset import Dataset
+from docgauge.datasets.truth.labels import Labels
 
 LEAK_SHARE, EMPTY_SHARE = 0.5, 0.2
 
@@ -61,8 +62,7 @@ def _leaks(held: dict[str, list[Hashable]]) -> Iterator[str]:
 
 
 def _label_faults(labels: Labels) -> Iterator[str]:
-    names = labels.names
-    trained = {name for row in set(labels.train) for name in (row if labels.multi else [row])}
+    names, trained = labels.names, labels.counts("train")
     if unseen := [name for name in names if name not in trained]:
         yield f"{len(unseen):,} of {len(names):,} labels never occur in train, such as {unseen[0]!r}."
     if len(names) == 1:

@@ -13,10 +13,9 @@ from docgauge.datasets.readers.documents import Documents, Label
 from docgauge.errors import InputError
 
 TEST_SHARE, DEV_SHARE, DEV_MOST = 0.2, 0.1, 1000
-Rows = NDArray[np.int64]
 
 
-def assign_splits(documents: Documents, splitting: Splitting) -> dict[str, Rows]:
+def assign_splits(documents: Documents, splitting: Splitting) -> dict[str, NDArray[np.int64]]:
     """The rows of train, dev, test and unlabelled, each in the order of the source."""
     names = np.array([split or "train" for split in documents.splits], object)
     bare = np.array([label is None for label in documents.labels], bool) & (names != "unlabelled")

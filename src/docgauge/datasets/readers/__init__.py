@@ -5,10 +5,12 @@ import pkgutil
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from importlib import import_module
+from itertools import islice
 from typing import Any, Generic, TypeVar
 
 from docgauge.datasets.options import Reading
 from docgauge.datasets.readers.documents import Documents
+from docgauge.datasets.sources import plain_text
 from docgauge.datasets.sources.files import SIDECAR, File, Folder, Node
 from docgauge.errors import InputError, unknown
 
@@ -62,3 +64,18 @@ def member(folder: Folder, name: str) -> File:
     if not isinstance(file, File):
         raise InputError(f"{folder.where} lacks the file {name}.")
     return file
+
+
+def encoding_of(file: File, reading: Reading, notes: list[str]) -> str:
+    encoding = reading.encoding or plain_text.detect_encoding(file.read(reading.detection_bytes))
+    if encoding == plain_text.WESTERN and not reading.encoding:
+        notes.append(f"{file.name} is not UTF-8, so it was read as Windows-1252. --encoding names another.")
+    return encoding
+
+
+def numbered_lines(file: File, reading: Reading, notes: list[str]) -> Iterator[tuple[int, str]]:
+    """The lines below those to skip, without their ends. Blank ones are left out, unless they are to be kept."""
+    every = enumerate(plain_text.lines(file, encoding_of(file, reading, notes)), 1)
+    for number, line in islice(every, reading.skip_rows, None):
+        if reading.keep_blank or line.strip():
+            yield number, line.rstrip("\r\n")

@@ -58,6 +58,14 @@ def find_header(rows: Sequence[Sequence[object]], reading: Reading) -> int | Non
     return min(candidates)[-1] if candidates else None
 
 
+def no_header(where: str, cells: Sequence[str], reading: Reading) -> InputError:
+    return InputError(
+        f"{where}: no column is called {reading.text_column or 'text'!r} among {_listed(cells[:12])}. "
+        "Name the right one with --text-column. If the header is lower down, give --skip-rows. If there is none, "
+        "give the columns, as in --columns label,text, or read whole lines of plain text with --format lines."
+    )
+
+
 @dataclass(frozen=True)
 class Columns:
     text: int

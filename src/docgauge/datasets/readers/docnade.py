@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from docgauge.datasets.options import Reading, checked_vocabulary
+from docgauge.datasets.options import Reading, read_vocabulary
 from docgauge.datasets.packed import Packed
-from docgauge.datasets.readers import Reader, member
+from docgauge.datasets.readers import Reader, member, numbered_lines
 from docgauge.datasets.readers.documents import Documents, Label
-from docgauge.datasets.sources.decoding import word_list
 from docgauge.datasets.sources.files import File, Folder
+from docgauge.datasets.sources.plain_text import word_list
 from docgauge.errors import InputError
 
 _FILES = {"train": "training_docnade.csv", "dev": "validation_docnade.csv", "test": "test_docnade.csv"}
@@ -18,22 +18,21 @@ _ROW = re.compile(r'"?([^,"]*)"?\s*,\s*"?([0-9\s]*)"?')
 
 
 def read(folder: Folder, reading: Reading) -> Iterator[Documents]:
-    words = member(folder, "vocab_docnade.vocab")
-    vocabulary = checked_vocabulary(word_list(words), words.where)
-    names = word_list(member(folder, "labels.txt")) if "labels.txt" in folder.children else None
+    vocabulary = read_vocabulary(member(folder, "vocab_docnade.vocab"), reading.encoding)
+    names = word_list(member(folder, "labels.txt"), reading.encoding) if "labels.txt" in folder.children else None
     for split, name in _FILES.items():
         if split == "train" or name in folder.children:
-            yield _split(member(folder, name), vocabulary, names).assigned(split)
+            yield _split(member(folder, name), reading, vocabulary, names).assigned(split)
 
 
-def _split(file: File, vocabulary: tuple[str, ...], names: list[str] | None) -> Documents:
+def _split(file: File, reading: Reading, vocabulary: tuple[str, ...], names: list[str] | None) -> Documents:
     labels: list[Label] = []
     documents = []
-    for number, line in enumerate(word_list(file), 1):
+    for number, line in numbered_lines(file, reading, []):
         where = f"{file.where}, line {number}"
         if not line.strip(", "):
             continue
-        if not (row := _ROW.fullmatch(line)):
+        if not (row := _ROW.fullmatch(line.strip())):
             raise InputError(f"{where}: expected a label, a comma and word ids, but found {line[:60]!r}.")
         ids = [int(word[:19]) for word in row[2].split()]
         if ids and max(ids) >= len(vocabulary):

@@ -8,8 +8,9 @@ from docgauge.datasets.options import Reading
 from docgauge.datasets.readers import Reader, read_child
 from docgauge.datasets.readers.documents import SPLITS, Documents, split_in
 from docgauge.datasets.readers.rows import Row, from_rows
-from docgauge.datasets.sources.decoding import WESTERN, whole_text
+from docgauge.datasets.sources import limits
 from docgauge.datasets.sources.files import SIDECAR, File, Folder, Node
+from docgauge.datasets.sources.plain_text import WESTERN, decode, detect_encoding
 from docgauge.errors import InputError
 
 _NOT_DATA = re.compile(r"(readme|licen[cs]e|copying|citation)(\..*)?|metadata\.json|dataset_info\.json", re.IGNORECASE)
@@ -37,13 +38,18 @@ def read(folder: Folder, reading: Reading) -> Iterator[Documents]:
 def read_files(files: list[tuple[File, object, str | None]], reading: Reading, name: str) -> Iterator[Documents]:
     """One document from each file, with the label and split given beside it."""
     western: list[str] = []
+    most = 4 * limits.DOCUMENT_CHARACTERS
 
     def rows() -> Iterator[Row]:
         for number, (file, label, split) in enumerate(files, 1):
-            text, encoding = whole_text(file, reading.encoding)
+            # A read sets aside as many bytes as it is asked for, which would slow a folder of small files.
+            data = file.read(most + 1) if file.size > 1 << 16 else file.read()
+            if len(data) > most:
+                raise limits.too_long(file.where)
+            encoding = reading.encoding or detect_encoding(data)
             if encoding == WESTERN and not reading.encoding:
                 western.append(file.name)
-            yield number, text, label, split
+            yield number, decode(data, encoding, file.where), label, split
 
     yield from from_rows(rows(), reading.model_copy(update={"label_separator": ""}), f"{name}, file", [])
     if western:

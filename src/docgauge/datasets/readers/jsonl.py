@@ -7,19 +7,17 @@ from itertools import chain, islice
 from typing import Any
 
 from docgauge.datasets.options import Reading
-from docgauge.datasets.readers import Reader
+from docgauge.datasets.readers import Reader, encoding_of, numbered_lines
 from docgauge.datasets.readers.columns import Columns, roles_in
 from docgauge.datasets.readers.documents import Documents
 from docgauge.datasets.readers.rows import Row, from_rows
-from docgauge.datasets.sources.decoding import detect_encoding, lines, preview
 from docgauge.datasets.sources.files import File
+from docgauge.datasets.sources.plain_text import decode, preview
 from docgauge.errors import InputError
 
 _KEYS_WITHIN = 1000
 # Numbers stay as they are written, so the label 1.0 is not the label 1.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda name: None, strict=False)
-
-Record = tuple[int, Any]
 
 
 def recognises(file: File, reading: Reading) -> bool:
@@ -29,26 +27,14 @@ def recognises(file: File, reading: Reading) -> bool:
 
 def read(file: File, reading: Reading) -> Iterator[Documents]:
     notes: list[str] = []
-    encoding = reading.encoding or detect_encoding(file, notes)
-    if preview(file, encoding).lstrip().startswith("["):
-        where, records = f"{file.where}, item", _items(file, encoding)
+    items: Iterator[tuple[int, Any]]
+    if preview(file, reading.encoding).lstrip().startswith("["):
+        text = decode(file.read(), encoding_of(file, reading, notes), file.where)
+        where, items = f"{file.where}, item", enumerate(_parsed(text, file, 1), 1)
     else:
-        where, records = f"{file.where}, line", _lines(file, encoding, reading.skip_rows)
-    return from_rows(_rows(records, reading, where, notes), reading, where, notes)
-
-
-def _lines(file: File, encoding: str, skipped: int) -> Iterator[Record]:
-    for number, line in islice(enumerate(lines(file, encoding), 1), skipped, None):
-        if text := line.strip().rstrip("\x1a"):
-            yield number, _parsed(text, file, number)
-
-
-def _items(file: File, encoding: str) -> Iterator[Record]:
-    try:
-        text = file.read().decode(encoding).lstrip("\ufeff")
-    except UnicodeError:
-        raise InputError(f"{file.where} is not valid {encoding}. Name its encoding with --encoding.") from None
-    return enumerate(_parsed(text, file, 1), 1)
+        filled = ((number, line) for number, line in numbered_lines(file, reading, notes) if line.strip())
+        where, items = f"{file.where}, line", ((number, _parsed(line, file, number)) for number, line in filled)
+    return from_rows(_rows(items, reading, where, notes), reading, where, notes)
 
 
 def _parsed(text: str, file: File, first_line: int) -> Any:
@@ -63,8 +49,8 @@ def _parsed(text: str, file: File, first_line: int) -> Any:
         raise InputError(f"{file.where}, line {first_line}: this JSON is nested too deeply.") from None
 
 
-def _rows(records: Iterator[Record], reading: Reading, where: str, notes: list[str]) -> Iterator[Row]:
-    objects = ((number, _object(record, reading, where, number)) for number, record in records)
+def _rows(items: Iterator[tuple[int, Any]], reading: Reading, where: str, notes: list[str]) -> Iterator[Row]:
+    objects = ((number, _object(item, reading, where, number)) for number, item in items)
     first = list(islice(objects, _KEYS_WITHIN))
     if not first:
         return

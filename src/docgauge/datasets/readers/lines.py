@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 from docgauge.datasets.options import Reading
-from docgauge.datasets.readers import Reader
+from docgauge.datasets.readers import Reader, numbered_lines
 from docgauge.datasets.readers.documents import Documents
 from docgauge.datasets.readers.rows import Row, from_rows
-from docgauge.datasets.sources.decoding import detect_encoding, lines, preview
 from docgauge.datasets.sources.files import File
+from docgauge.datasets.sources.plain_text import preview
 from docgauge.errors import InputError
 
 _FASTTEXT = re.compile(r"(?:^|(?<=\s))__label__(\S+)\s*")
@@ -17,8 +16,8 @@ _FASTTEXT = re.compile(r"(?:^|(?<=\s))__label__(\S+)\s*")
 
 def read(file: File, reading: Reading) -> Iterator[Documents]:
     notes: list[str] = []
-    encoding = reading.encoding or detect_encoding(file, notes)
-    top = [line for line in re.split(r"[\r\n]+", preview(file, encoding))[reading.skip_rows :] if line.strip()][:50]
+    start = re.split(r"[\r\n]+", preview(file, reading.encoding))[reading.skip_rows :]
+    top = [line for line in start if line.strip()][:50]
     pattern = re.compile(reading.line_pattern) if reading.line_pattern else None
     fasttext = bool(top) and top[0].startswith("__label__")
     if not (pattern or fasttext or reading.format):
@@ -32,11 +31,9 @@ def read(file: File, reading: Reading) -> Iterator[Documents]:
                 notes.append(f"{beside.name} was not read. Labels belong in a table with their texts.")
 
     def rows() -> Iterator[Row]:
-        for number, whole in islice(enumerate(lines(file, encoding), 1), reading.skip_rows, None):
-            line = whole.rstrip("\r\n\x1a")
+        for number, line in numbered_lines(file, reading, notes):
             if not line.strip():
-                if reading.keep_blank:
-                    yield number, "", None, None
+                yield number, "", None, None
             elif pattern:
                 if not (match := pattern.fullmatch(line)):
                     raise InputError(f"{file.where}, line {number}: {line[:60]!r} does not match --line-pattern.")

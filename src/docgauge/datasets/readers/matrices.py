@@ -10,11 +10,11 @@ from scipy import sparse
 
 from docgauge.datasets.options import Reading, checked_vocabulary
 from docgauge.datasets.packed import Packed
-from docgauge.datasets.readers.documents import Documents, Label
-from docgauge.datasets.readers.rows import LabelParser
+from docgauge.datasets.readers.documents import Documents
+from docgauge.datasets.readers.rows import parse_labels
 from docgauge.datasets.sources import limits
-from docgauge.datasets.sources.decoding import word_list
 from docgauge.datasets.sources.files import File
+from docgauge.datasets.sources.plain_text import word_list
 from docgauge.errors import InputError
 
 _KINDS = {"words": r"vocabulary|vocab|words", "labels": r"labels"}
@@ -44,11 +44,9 @@ def from_counts(rows: ArrayLike, words: ArrayLike, counts: ArrayLike, shape: tup
 def with_sidecars(documents: Documents, file: File, reading: Reading) -> Documents:
     """Names the words and labels from the lists beside a file."""
     if words := sidecar(file, "words"):
-        name_words(documents, word_list(words), words.where)
+        name_words(documents, word_list(words, reading.encoding), words.where)
     if not any(documents.labels) and (listed := sidecar(file, "labels")):
-        parser = LabelParser(reading.label_separator, f"{listed.where}, line")
-        labels: list[Label] = [parser.parse(line, number) for number, line in enumerate(word_list(listed), 1)]
-        parser.refuse_unsplit_lists()
+        labels = parse_labels(word_list(listed, reading.encoding), reading.label_separator, f"{listed.where}, line", 1)
         if len(labels) != len(documents):
             raise InputError(
                 f"{listed.where} has {len(labels):,} labels, but {file.name} has {len(documents):,} documents."

@@ -4,12 +4,12 @@ import io
 from collections.abc import Iterator
 
 from docgauge.datasets.options import Reading
-from docgauge.datasets.readers import Reader
+from docgauge.datasets.readers import Reader, numbered_lines
 from docgauge.datasets.readers.documents import Documents
 from docgauge.datasets.readers.matrices import from_counts, with_sidecars
 from docgauge.datasets.sources import limits
-from docgauge.datasets.sources.decoding import detect_encoding, lines, preview
 from docgauge.datasets.sources.files import File
+from docgauge.datasets.sources.plain_text import preview
 from docgauge.errors import InputError
 
 
@@ -21,17 +21,17 @@ def read(file: File, reading: Reading) -> Iterator[Documents]:
     from scipy import sparse
     from scipy.io import mminfo, mmread
 
-    text = "".join(f"{line.strip()}\n" for line in lines(file, reading.encoding or detect_encoding(file, [])))
+    text = "".join(f"{line.strip()}\n" for _, line in numbered_lines(file, reading, []))
     # SciPy reads "1.5" in an integer matrix as 1, where `from_counts` would refuse it.
     banner, _, body = text.lstrip().partition("\n")
     content = f"{banner.replace('integer', 'real')}\n{body}".encode()
     try:
         documents, words, entries, _, field, _ = mminfo(io.BytesIO(content))
         limits.check_matrix(file.where, documents, words, entries)
-        if field == "complex" or entries > len(content):
-            raise ValueError(
-                "its values are complex" if field == "complex" else "it declares more entries than it holds"
-            )
+        if field == "complex":
+            raise ValueError("its values are complex")
+        if entries > len(content):
+            raise ValueError("it declares more entries than it holds")
         matrix = sparse.coo_matrix(mmread(io.BytesIO(content)))
     except InputError:
         raise

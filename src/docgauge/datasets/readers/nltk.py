@@ -7,8 +7,8 @@ from docgauge.datasets.options import Reading
 from docgauge.datasets.readers import Reader, member
 from docgauge.datasets.readers.documents import SPLITS, Documents
 from docgauge.datasets.readers.folder import read_files
-from docgauge.datasets.sources.decoding import word_list
 from docgauge.datasets.sources.files import File, Folder, descend
+from docgauge.datasets.sources.plain_text import word_list
 from docgauge.errors import InputError
 
 
@@ -22,7 +22,7 @@ def recognises(folder: Folder, reading: Reading) -> bool:
 def read(folder: Folder, reading: Reading) -> Iterator[Documents]:
     index = member(folder, "cats.txt")
     files: list[tuple[File, object, str | None]] = []
-    for path, *labels in sorted(line.split() for line in word_list(index) if line):
+    for path, *labels in sorted(line.split() for line in word_list(index, reading.encoding) if line):
         file = descend(folder, PurePosixPath(path))
         if not isinstance(file, File):
             raise InputError(f"{index.where} lists {path!r}, which is a folder.")

@@ -3,28 +3,25 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from docgauge.datasets.options import Reading, checked_vocabulary
+from docgauge.datasets.options import Reading, read_vocabulary
 from docgauge.datasets.packed import Packed
-from docgauge.datasets.readers import Reader, member
+from docgauge.datasets.readers import Reader, member, numbered_lines
 from docgauge.datasets.readers.documents import Documents
 from docgauge.datasets.readers.rows import Row, from_rows
-from docgauge.datasets.sources.decoding import detect_encoding, lines, word_list
 from docgauge.datasets.sources.files import Folder
 from docgauge.errors import InputError
 
 
 def read(folder: Folder, reading: Reading) -> Iterator[Documents]:
-    corpus, words = member(folder, "corpus.tsv"), member(folder, "vocabulary.txt")
-    vocabulary = checked_vocabulary(word_list(words), words.where)
+    corpus = member(folder, "corpus.tsv")
+    vocabulary = read_vocabulary(member(folder, "vocabulary.txt"), reading.encoding)
     ids = {word: index for index, word in enumerate(vocabulary)}
     notes: list[str] = []
 
     def rows() -> Iterator[Row]:
         width = None
-        for number, line in enumerate(lines(corpus, reading.encoding or detect_encoding(corpus, notes)), 1):
-            if not line.strip():
-                continue
-            cells = line.rstrip("\r\n").split("\t")
+        for number, line in numbered_lines(corpus, reading, notes):
+            cells = line.split("\t")
             width = width or min(3, len(cells))
             if len(cells) != width:
                 raise InputError(

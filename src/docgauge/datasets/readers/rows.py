@@ -123,6 +123,13 @@ class LabelParser:
                     )
 
 
+def parse_labels(cells: Iterable[object], separator: str | None, where: str, first: int) -> list[Label]:
+    parser = LabelParser(separator, where)
+    labels = [parser.parse(cell, number) for number, cell in enumerate(cells, first)]
+    parser.refuse_unsplit_lists()
+    return labels
+
+
 def _name(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip())
 

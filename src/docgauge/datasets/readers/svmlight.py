@@ -9,14 +9,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from docgauge.datasets.options import Reading, checked_vocabulary
-from docgauge.datasets.readers import Reader
+from docgauge.datasets.options import Reading, read_vocabulary
+from docgauge.datasets.readers import Reader, numbered_lines
 from docgauge.datasets.readers.documents import Documents, Label
 from docgauge.datasets.readers.matrices import from_counts, sidecar
 from docgauge.datasets.readers.rows import LabelParser
 from docgauge.datasets.sources import limits
-from docgauge.datasets.sources.decoding import detect_encoding, lines, preview, word_list
 from docgauge.datasets.sources.files import File
+from docgauge.datasets.sources.plain_text import preview
 from docgauge.errors import InputError
 
 _NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
@@ -36,8 +36,8 @@ def read(file: File, reading: Reading) -> Iterator[Documents]:
     parser = LabelParser("," if reading.label_separator is None else reading.label_separator, f"{file.where}, line")
     labels: list[Label] = []
     numbers, lengths, first_unlabelled = array("d"), [], None
-    for number, whole in enumerate(lines(file, reading.encoding or detect_encoding(file, [])), 1):
-        line = whole.partition("#")[0].strip().rstrip("\x1a")
+    for number, whole in numbered_lines(file, reading, []):
+        line = whole.partition("#")[0].strip()
         if not line:
             continue
         if not (match := _LINE.fullmatch(line)):
@@ -55,7 +55,7 @@ def read(file: File, reading: Reading) -> Iterator[Documents]:
     documents = from_counts(rows, words.astype(np.int64), counts, (len(labels), width), file.where)
     documents.labels, documents.first_unlabelled, documents.first_id_open = labels, first_unlabelled, file.where
     if listed := sidecar(file, "words"):
-        documents.vocabulary = checked_vocabulary(word_list(listed), listed.where)
+        documents.vocabulary = read_vocabulary(listed, reading.encoding)
     yield documents
 
 

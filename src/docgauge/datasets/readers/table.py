@@ -9,20 +9,18 @@ from itertools import islice
 from typing import Literal
 
 from docgauge.datasets.options import Reading
-from docgauge.datasets.readers import Reader
-from docgauge.datasets.readers.columns import HEADER_WITHIN, find_header, roles_in
+from docgauge.datasets.readers import Reader, encoding_of
+from docgauge.datasets.readers.columns import HEADER_WITHIN, find_header, no_header, roles_in
 from docgauge.datasets.readers.documents import Documents
 from docgauge.datasets.readers.rows import from_cells, is_blank
 from docgauge.datasets.sources import limits
-from docgauge.datasets.sources.decoding import detect_encoding, lines, preview
 from docgauge.datasets.sources.files import File
+from docgauge.datasets.sources.plain_text import lines, preview
 from docgauge.errors import InputError
 
 _DELIMITERS = "\t,;|"
 _SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
 _ONE_COLUMN = "\x1f"
-
-Record = tuple[int, list[str]]
 
 
 def recognises(file: File, reading: Reading) -> bool:
@@ -41,7 +39,7 @@ def recognises(file: File, reading: Reading) -> bool:
 
 def read(file: File, reading: Reading) -> Iterator[Documents]:
     notes: list[str] = []
-    encoding = reading.encoding or detect_encoding(file, notes)
+    encoding = encoding_of(file, reading, notes)
     start = preview(file, encoding)
     if reading.columns:
         header, skipped = list(reading.columns), reading.skip_rows
@@ -53,13 +51,13 @@ def read(file: File, reading: Reading) -> Iterator[Documents]:
         if titles and not re.fullmatch(r'"?sep=."?\s*', "".join(titles)):
             notes.append(f"The header of {file.name} is on line {skipped}. The lines above it were skipped.")
     else:
-        raise _no_header(file, start, reading)
+        raise _headless(file, start, reading)
 
     while not header[-1].strip():
         header.pop()
     table = _Table(file, encoding, delimiter, skipped, len(header))
     quoted = reading.quoting != "none" and (reading.quoting == "csv" or delimiter not in "\t\x1f" or table.is_quoted())
-    return from_cells(header, max(1, skipped), table.records(quoted), reading, f"{file.where}, line", notes)
+    return from_cells(header, max(1, skipped), table.cells(quoted), reading, f"{file.where}, line", notes)
 
 
 class _Table:
@@ -68,7 +66,7 @@ class _Table:
     def __init__(self, file: File, encoding: str, delimiter: str, skipped: int, width: int) -> None:
         self.file, self.encoding, self.delimiter, self.skipped, self.width = file, encoding, delimiter, skipped, width
 
-    def records(self, quoted: bool) -> Iterator[Record]:
+    def cells(self, quoted: bool) -> Iterator[tuple[int, list[str]]]:
         """Each row with its first line. A row of another width would shift cells, so it is refused."""
         csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT_CHARACTERS))
         quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
@@ -78,7 +76,8 @@ class _Table:
         number = self.skipped + 1
         try:
             for cells in reader:
-                if len(cells) != self.width and not all(map(is_blank, cells[self.width * (len(cells) > self.width) :])):
+                surplus = cells[self.width :] if len(cells) >= self.width else cells
+                if not all(map(is_blank, surplus)):
                     raise self._ragged(number, len(cells))
                 yield number, cells
                 number = self.skipped + reader.line_num + 1
@@ -96,7 +95,7 @@ class _Table:
             return False
         spanning, previous = None, None
         try:
-            for number, _ in self.records(quoted=True):
+            for number, _ in self.cells(quoted=True):
                 if previous and number > previous + 1:
                     spanning = spanning or previous
                 previous = number
@@ -113,12 +112,11 @@ class _Table:
 
     def _parses_unquoted(self) -> bool:
         with suppress(InputError):
-            return all(True for _ in self.records(quoted=False))
+            return all(True for _ in self.cells(quoted=False))
         return False
 
     def _lines(self) -> Iterator[str]:
-        # DOS programs end a file with Ctrl-Z.
-        return (line for line in islice(lines(self.file, self.encoding), self.skipped, None) if line != "\x1a")
+        return islice(lines(self.file, self.encoding), self.skipped, None)
 
     def _ragged(self, number: int, width: int) -> InputError:
         advice = (
@@ -127,7 +125,7 @@ class _Table:
             else "Put quotes round a text that holds a line break, remove a line that is not data"
         )
         return InputError(
-            f"{self.file.where}, line {number}: this row has {width} cell{'s' * (width != 1)}, "
+            f"{self.file.where}, line {number}: this row has {width} {'cell' if width == 1 else 'cells'}, "
             f"but the table has {self.width} columns. {advice}, or check --delimiter and --quoting."
         )
 
@@ -160,17 +158,12 @@ def _delimiter_for(width: int, start: str, reading: Reading) -> str:
     return max(fits, key=fits.__getitem__) if width > 1 else _ONE_COLUMN
 
 
-def _no_header(file: File, start: str, reading: Reading) -> InputError:
+def _headless(file: File, start: str, reading: Reading) -> InputError:
     top = [(n, line) for n, line in enumerate(_first_lines(start, reading), reading.skip_rows + 1) if line.strip()]
     if not top:
         return InputError(f"{file.where} is empty.")
     cells = max((_cells(top[0][1], delimiter) for delimiter in reading.delimiter or _DELIMITERS), key=len)
-    return InputError(
-        f"{file.where}, line {top[0][0]}: no column is called {reading.text_column or 'text'!r} among "
-        f"{', '.join(repr(cell[:30]) for cell in cells[:12])}. Name the right one with --text-column. "
-        "If the header is lower down, give --skip-rows. If there is none, give the columns, "
-        "as in --columns label,text, or read whole lines with --format lines."
-    )
+    return no_header(f"{file.where}, line {top[0][0]}", cells, reading)
 
 
 READER = Reader(File, recognises, read, rank=50)

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from docgauge.datasets.options import Reading
-from docgauge.datasets.readers import Reader
+from docgauge.datasets.readers import Reader, numbered_lines
 from docgauge.datasets.readers.documents import Documents
 from docgauge.datasets.readers.matrices import from_counts, with_sidecars
 from docgauge.datasets.sources import limits
-from docgauge.datasets.sources.decoding import detect_encoding, lines, preview
 from docgauge.datasets.sources.files import File
+from docgauge.datasets.sources.plain_text import preview
 from docgauge.errors import InputError
 
 _START = re.compile(r"\s*([0-9]+[ \t]*[\r\n]\s*){3}([0-9]+[ \t]+[0-9]+[ \t]+\S+\s|$)")
@@ -25,8 +25,7 @@ def recognises(file: File, reading: Reading) -> bool:
 
 
 def read(file: File, reading: Reading) -> Iterator[Documents]:
-    numbered = enumerate(lines(file, reading.encoding or detect_encoding(file, [])), 1)
-    filled = ((number, line) for number, line in numbered if line.strip())
+    filled = ((number, line) for number, line in numbered_lines(file, reading, []) if line.strip())
     header = [line.strip() for _, line in islice(filled, 3)]
     if len(header) < 3 or not all(re.fullmatch("[0-9]{1,30}", size) for size in header):
         raise InputError(f"{file.where} must open with three lines: the numbers of documents, words and entries.")

@@ -11,7 +11,7 @@ from typing import Any
 
 from docgauge.datasets.options import Reading
 from docgauge.datasets.readers import Reader
-from docgauge.datasets.readers.columns import HEADER_WITHIN, find_header
+from docgauge.datasets.readers.columns import HEADER_WITHIN, find_header, no_header
 from docgauge.datasets.readers.documents import Documents, split_in
 from docgauge.datasets.readers.rows import from_cells
 from docgauge.datasets.sources.files import File, open_zip
@@ -21,7 +21,7 @@ from docgauge.errors import InputError, unknown
 _MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _DAMAGE = (KeyError, IndexError, OSError, SyntaxError, TypeError, ValueError, zipfile.BadZipFile, zlib.error)
 
-Cells = list[list[str]]
+Sheet = list[list[str]]
 
 
 def read(file: File, reading: Reading) -> Iterator[Documents]:
@@ -31,12 +31,7 @@ def read(file: File, reading: Reading) -> Iterator[Documents]:
     }
     tables = {name: at for name, at in headers.items() if at is not None}
     if not tables:
-        top = next(row for rows in sheets.values() for row in rows if any(row))
-        raise InputError(
-            f"{file.where}: no column is called {reading.text_column or 'text'!r} among "
-            f"{', '.join(repr(cell[:30]) for cell in top[:12])}. Name the right one with --text-column. "
-            "If the sheet has no header, give its columns, as in --columns label,text."
-        )
+        raise no_header(file.where, next(row for rows in sheets.values() for row in rows if any(row)), reading)
     if len(tables) > 1 and not all(map(split_in, tables)):
         raise InputError(
             f"{file.where}: the sheets {', '.join(map(repr, tables))} could each hold the data. Name one with --sheet."
@@ -53,7 +48,7 @@ def read(file: File, reading: Reading) -> Iterator[Documents]:
             yield documents.assigned(split_in(name) if len(tables) > 1 else None)
 
 
-def _sheets(file: File, reading: Reading) -> dict[str, Cells]:
+def _sheets(file: File, reading: Reading) -> dict[str, Sheet]:
     """The sheets that hold anything, or the one that was asked for."""
     import openpyxl
 
@@ -74,7 +69,7 @@ def _sheets(file: File, reading: Reading) -> dict[str, Cells]:
     return sheets
 
 
-def _cells(sheet: Any, skipped: int) -> Cells:
+def _cells(sheet: Any, skipped: int) -> Sheet:
     sheet.reset_dimensions()  # Some writers declare a smaller range than they fill, and the rest would be lost.
     return [[_shown(cell) for cell in row] for row in islice(sheet.iter_rows(), skipped, None)]
 

@@ -11,13 +11,7 @@ from docgauge.errors import InputError
 
 BUILT_IN = Path(__file__).parent / "cards"
 _SPLITS = ("train", "dev", "test", "unlabelled")
-
-
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
-Listed = BeforeValidator(_listed)
+Listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
 
 class Download(Strict):

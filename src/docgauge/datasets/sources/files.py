@@ -36,7 +36,7 @@ _CLUTTER = re.compile(r"\..*|~\$.*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini"
 class File:
     where: str
     """The path to show in messages."""
-    raw: Callable[[], IO[bytes]]
+    raw: Callable[[], IO[Any]]
     size: int
     sidecars: tuple["File", ...] = ()
 
@@ -102,7 +102,7 @@ def open_path(path: Path) -> Node:
 def disk_file(path: Path) -> File:
     if not path.is_file():
         raise InputError(f"{path} is not a regular file." if path.exists() else f"There is no file {path}.")
-    return File(str(path), partial(_open, str(path)), path.stat().st_size)
+    return File(str(path), partial(open, path, "rb"), path.stat().st_size)
 
 
 def sidecar_paths(path: Path) -> list[Path]:
@@ -142,10 +142,6 @@ def open_zip(file: File) -> zipfile.ZipFile:
     return archive
 
 
-def _open(path: str) -> IO[bytes]:
-    return open(path, "rb")
-
-
 def _disk_folder(where: str, above: frozenset[str] = frozenset()) -> Folder:
     real = os.path.realpath(where)
     if real in above:
@@ -158,7 +154,7 @@ def _disk_folder(where: str, above: frozenset[str] = frozenset()) -> Folder:
             if entry.is_dir():
                 folder.children[entry.name] = _disk_folder(entry.path, above | {real})
             elif entry.is_file():
-                folder.children[entry.name] = File(entry.path, partial(_open, entry.path), entry.stat().st_size)
+                folder.children[entry.name] = File(entry.path, partial(open, entry.path, "rb"), entry.stat().st_size)
             else:
                 raise InputError(f"{entry.path} is a broken link, or not a regular file.")
     return folder
@@ -191,7 +187,7 @@ def _tar_folder(file: File) -> Folder:
     return root
 
 
-def _add_member(root: Folder, path: str, raw: Callable[[], IO[bytes]], size: int) -> None:
+def _add_member(root: Folder, path: str, raw: Callable[[], IO[Any]], size: int) -> None:
     parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
     if not parts or ".." in parts or path[0] in "/\\":
         raise InputError(f"{root.where}: the member {path!r} points outside the archive.")

@@ -11,7 +11,7 @@ from docgauge.datasets.prepare.tokens import checked_texts
 from docgauge.datasets.readers.columns import Columns
 from docgauge.datasets.readers.documents import Documents, concatenate, split_named
 from docgauge.datasets.readers.matrices import from_counts
-from docgauge.datasets.readers.rows import LabelParser, from_rows
+from docgauge.datasets.readers.rows import from_rows, parse_labels
 from docgauge.errors import InputError
 
 
@@ -33,11 +33,8 @@ def from_memory(
     if not len(documents):
         raise InputError("There are no documents.")
     if labels is not None:
-        parser = LabelParser(options.reading.label_separator, "labels, item")
-        documents.labels = [
-            parser.parse(cell, row) for row, cell in enumerate(_cells(labels, "labels", len(documents)))
-        ]
-        parser.refuse_unsplit_lists()
+        cells = _cells(labels, "labels", len(documents))
+        documents.labels = parse_labels(cells, options.reading.label_separator, "labels, item", 0)
         if None in documents.labels:
             documents.first_unlabelled = f"labels, item {documents.labels.index(None)}"
     if splits is not None:
