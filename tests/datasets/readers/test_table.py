@@ -198,12 +198,6 @@ AMBIGUOUS = [
     ("a.tsv", 'label\ttext\nx\taa\ny\t"bb\nx\tcc"\n', "line 3: a quotation mark.*--quoting", {"quoting": "none"}),
     (
         "a.csv",
-        "text\naa\n日本語のテキストです\n".encode("shift_jis"),
-        "line 3: this is not valid utf-8.*--encoding",
-        {"encoding": "shift_jis"},
-    ),
-    (
-        "a.csv",
         "text\naa\nčaj\n".encode() + b"caf\xe9\n",
         "line 4: this is not valid utf-8.*--encoding",
         {"encoding": "latin-1"},
@@ -271,3 +265,9 @@ def test_a_guess_is_reported(load, write, name, warning):
 def test_prose_is_not_taken_for_a_table():
     lines = ["First, a plain line", "text", "then the title, text, and more", "last"]
     assert parse("a.txt", "\n".join(lines).encode()) == [(None, line) for line in lines]
+
+
+def test_another_encoding_is_pointed_to_and_can_be_named(load, write):
+    path = write("a.csv", "text\nпривет мир\n".encode("cp1251"))
+    assert "--encoding names another" in load(path).warnings[0]
+    assert load(path, encoding="cp1251").train.texts == ["привет мир"]

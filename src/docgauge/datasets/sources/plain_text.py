@@ -22,7 +22,8 @@ def detect_encoding(data: bytes) -> str:
     found = chardet.detect(
         data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, no_match_encoding=None, compat_names=False
     )["encoding"]
-    return "utf-8" if found is None or found == "ascii" else found
+    # chardet calls ASCII with a control character Windows-1252, which is not worth that encoding's warning.
+    return "utf-8" if found is None or (found in ("ascii", WESTERN) and data.isascii()) else found
 
 
 def preview(file: File, encoding: str | None) -> str:
