@@ -55,6 +55,7 @@ def test_the_public_names():
         "Choice",
         "Corpus",
         "InputError",
+        "Metric",
         "Model",
         "NotApplicable",
         "Range",

@@ -8,7 +8,9 @@ from sklearn.metrics import f1_score, normalized_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 
 from docgauge.benchmark.score import Score
-from docgauge.benchmark.store.entries import DatasetInfo, Entry, FitInfo, Tuning
+from docgauge.benchmark.store.entries import DatasetInfo, Entry
+from docgauge.benchmark.store.records import Fit, Reason, Tuning
+from docgauge.errors import Lacking
 
 FRACTIONS = (0.0001, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
 KINDS = {"docnade": "exact", "idocnade": "bound", "rsm": "estimate", "lda": "bound", "prodlda": "bound"}
@@ -29,7 +31,7 @@ def invent(
                 scores = _scores(name, fit, skill, documents, labels)
                 tuning = _tuning(fit) if model in KINDS else None
                 for task, found in scores.items():
-                    status, reason = ("done", "") if found else ("n/a", f"{model} has no likelihood")
+                    status, reason = ("done", Reason()) if found else ("n/a", Reason.of(Lacking(model, "likelihood")))
                     entries.append(Entry(info, model, seed, task, status, reason, found, {}, "precision", fit, tuning))
     return entries
 
@@ -51,7 +53,7 @@ def _dataset(name: str, documents: int, labels: int) -> DatasetInfo:
     return DatasetInfo(name, f"{zlib.crc32(name.encode()):08x}" * 2, summary)
 
 
-def _fit(dataset: str, model: str, seed: int, skill: float, words: Sequence[str]) -> FitInfo:
+def _fit(dataset: str, model: str, seed: int, skill: float, words: Sequence[str]) -> Fit:
     deterministic = model in ("tfidf", "lsa")
     seed *= not deterministic
     rng, seconds = _rng(dataset, model, seed), float(10 ** _rng(model).uniform(-1, 2.5))
@@ -73,26 +75,33 @@ def _fit(dataset: str, model: str, seed: int, skill: float, words: Sequence[str]
             {"row": row, "words": text, "losses": rng.normal(7 - skill, 1, len(text)).tolist()}
             for row, text in enumerate(texts)
         ]
-    return FitInfo(
-        repr((dataset, model, seed)),
-        model,
-        {"seed": seed, "hidden": 200, "epochs": 20, "learning_rate": float(_rng(dataset).choice([1e-3, 1e-2]))},
-        {"deterministic": deterministic, "pretrained": model == "minilm", "description": "An invented model."},
-        curve,
-        {"precision": {"epoch": 18, "value": skill}} if curve else {},
-        {"fit_seconds": seconds * rng.uniform(0.9, 1.1), "embed_seconds": rng.uniform(), "peak_memory_mb": 500.0},
-        {"hardware": "An invented CPU", "threads": 2, "device": "cpu", "libraries": {"numpy": np.__version__}},
-        exhibits,
+    return Fit(
+        key=repr((dataset, model, seed)),
+        model=model,
+        params={"seed": seed, "hidden": 200, "epochs": 20, "learning_rate": float(_rng(dataset).choice([1e-3, 1e-2]))},
+        about={"deterministic": deterministic, "pretrained": model == "minilm", "description": "An invented model."},
+        curve=curve,
+        selected={"precision": {"epoch": 18, "value": skill}} if curve else {},
+        cost={"fit_seconds": seconds * rng.uniform(0.9, 1.1), "embed_seconds": rng.uniform(), "peak_memory_mb": 500.0},
+        environment={
+            "hardware": "An invented CPU",
+            "threads": 2,
+            "device": "cpu",
+            "libraries": {"numpy": np.__version__},
+        },
+        exhibits=exhibits,
     )
 
 
-def _tuning(fit: FitInfo) -> Tuning:
+def _tuning(fit: Fit) -> Tuning:
     trials = [{"params": {"learning_rate": rate}, "value": 0.5} for rate in (1e-3, 1e-2)]
     space = {"learning_rate": {"low": 1e-4, "high": 1e-2, "log": True}}
-    return Tuning("precision", space, trials, {"learning_rate": fit.params["learning_rate"]})
+    return Tuning(
+        criterion="precision", space=space, trials=trials, chosen={"learning_rate": fit.params["learning_rate"]}
+    )
 
 
-def _scores(dataset: str, fit: FitInfo, skill: float, documents: int, labels: int) -> dict[str, tuple[Score, ...]]:
+def _scores(dataset: str, fit: Fit, skill: float, documents: int, labels: int) -> dict[str, tuple[Score, ...]]:
     shared, rng = _rng(dataset), _rng(fit.key)
     truth, ease = shared.integers(labels, size=documents), shared.normal(0, 0.15, documents)
     lengths = shared.integers(5, 100, documents).astype(float)

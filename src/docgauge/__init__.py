@@ -21,6 +21,7 @@ _PUBLIC = {
     "Choice": "docgauge.models.space",
     "Corpus": "docgauge.datasets.corpus",
     "InputError": "docgauge.errors",
+    "Metric": "docgauge.benchmark.metric",
     "Model": "docgauge.models.base",
     "NotApplicable": "docgauge.errors",
     "Range": "docgauge.models.space",

@@ -28,7 +28,7 @@ def test_a_result_folder_opens_with_its_scores_evidence_and_tuning(capsys):
     assert found["lsa", "knn"].tuning.chosen == {"hidden": 1}
     assert found["lsa", "knn"].fit.exhibits["topics"]
     assert found["lsa", "perplexity"].status == "n/a"
-    assert found["naive-bayes", "classification"].fit.about["supervised"]
+    assert found["naive-bayes", "classification"].fit.about.supervised
     results.print()
     assert "unigram" in capsys.readouterr().out
 

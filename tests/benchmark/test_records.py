@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from docgauge.benchmark.score import Score
-from docgauge.benchmark.store.records import FORMAT, read_record, read_results, write_results
+from docgauge.benchmark.store.serial import FORMAT, read_record, read_results, write_results
 from docgauge.errors import InputError
 
 

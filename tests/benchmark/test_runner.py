@@ -156,7 +156,7 @@ def test_a_failed_job_is_shown_stops_nothing_and_runs_once_mended(study, fault, 
     options = {"models": ["faulty", "projection"], "params": {"faulty": {"fault": fault}}}
     failed, done = study.run(**options).entries
     assert (failed.status, done.status) == ("failed", "done")
-    assert reason in failed.reason
+    assert reason in failed.reason.text
     assert "faulty" not in study.scores()
     (study.log / "mended").touch()
     assert [entry.status for entry in study.run(**options).entries] == ["done", "done"]
@@ -185,7 +185,7 @@ def test_a_fit_that_does_not_apply_is_not_a_failure(study):
             raise dg.NotApplicable("picky needs poems")
 
     (entry,) = study.run(models=Picky).entries
-    assert (entry.status, entry.reason) == ("n/a", "picky needs poems")
+    assert (entry.status, entry.reason.text) == ("n/a", "picky needs poems")
 
 
 def test_a_model_that_cannot_be_saved_is_scored_all_the_same(study):
@@ -280,7 +280,7 @@ def test_a_job_that_another_run_holds_waits_while_the_others_go_on(study, monkey
 def test_the_supervised_reference_is_run_once_and_listed_for_each_seed(study):
     entries = study.run(models=["projection", "counts"], tasks="classification", seeds=2).entries
     reference = [entry for entry in entries if entry.model == "naive-bayes"]
-    assert [(entry.seed, entry.fit.about["supervised"]) for entry in reference] == [(0, True), (1, True)]
+    assert [(entry.seed, entry.fit.about.supervised) for entry in reference] == [(0, True), (1, True)]
     assert len(list(study.out.glob("jobs/reference-*"))) == 1
 
 

@@ -17,8 +17,8 @@ def test_each_criterion_has_its_budget_and_its_winner_is_trained_for_each_seed(s
         tuning, pick = entry.tuning, min if entry.task == "perplexity" else max
         assert tuning.criterion == entry.selection
         assert len(tuning.trials) == 5
-        assert tuning.trials[0]["params"] == {"hidden": 3, "rate": 1.0}
-        assert tuning.chosen == pick(tuning.trials, key=lambda trial: trial["value"])["params"]
+        assert tuning.trials[0].params == {"hidden": 3, "rate": 1.0}
+        assert tuning.chosen == pick(tuning.trials, key=lambda trial: trial.value).params
         assert tuning.chosen.items() <= entry.fit.params.items()
         assert entry.fit.params["seed"] == entry.seed
     assert entries[0].tuning.chosen != entries[1].tuning.chosen
@@ -31,8 +31,8 @@ def test_each_criterion_has_its_budget_and_its_winner_is_trained_for_each_seed(s
 
 def test_a_trial_is_scored_on_dev(study, toy):
     trial = study.run(models="projection", datasets=toy, trials=2).entries[0].tuning.trials[1]
-    trained = harness.train(dg.create_model("projection", **trial["params"]), toy)
-    assert trial["value"] == trained.selected["precision"]["value"]
+    trained = harness.train(dg.create_model("projection", **trial.params), toy)
+    assert trial.value == trained.selected["precision"]["value"]
 
 
 def test_a_larger_budget_goes_on_from_the_smaller_and_ends_as_if_asked_for_at_once(study):
@@ -46,7 +46,7 @@ def test_a_larger_budget_goes_on_from_the_smaller_and_ends_as_if_asked_for_at_on
 def test_fixed_parameters_leave_the_space_and_a_model_without_one_is_fitted_once(study):
     counts, projection = study.run(models=["counts", model_class("projection")(shift=0.5)], trials=50).entries
     assert counts.tuning is None
-    assert [trial["params"] for trial in projection.tuning.trials] == [{"hidden": size} for size in range(1, 13)]
+    assert [trial.params for trial in projection.tuning.trials] == [{"hidden": size} for size in range(1, 13)]
 
 
 def test_divergence_and_refused_combinations_are_findings(study, capsys):
@@ -63,7 +63,7 @@ def test_divergence_and_refused_combinations_are_findings(study, capsys):
                 raise TrainingDiverged("too many")
 
     tuning = study.run(models=Brittle, trials=3).entries[0].tuning
-    assert ([trial["value"] is None for trial in tuning.trials], tuning.chosen) == ([True, False, True], {"hidden": 2})
+    assert ([trial.value is None for trial in tuning.trials], tuning.chosen) == ([True, False, True], {"hidden": 2})
     assert "FAILED" not in capsys.readouterr().err
     study.fits()
     study.run(models=Brittle, trials=3)
@@ -73,10 +73,10 @@ def test_divergence_and_refused_combinations_are_findings(study, capsys):
 def test_a_search_whose_trials_failed_is_taken_up_again(study):
     (entry,) = study.run(models="faulty", trials=2).entries
     assert entry.status == "failed"
-    assert "coffee" in entry.reason
+    assert "coffee" in entry.reason.text
     (study.log / "mended").touch()
     (entry,) = study.run(models="faulty", trials=2).entries
-    assert all(trial["value"] for trial in entry.tuning.trials)
+    assert all(trial.value for trial in entry.tuning.trials)
 
 
 def test_a_suite_overrides_the_space_and_cross_validates_on_train(study):
@@ -93,7 +93,7 @@ def test_a_suite_overrides_the_space_and_cross_validates_on_train(study):
     values = [
         harness.train(dg.create_model("descent", hidden=2), fold).selected["precision"]["value"] for fold in folds
     ]
-    assert first.tuning.trials[0]["value"] == pytest.approx(np.mean(values))
+    assert first.tuning.trials[0].value == pytest.approx(np.mean(values))
 
 
 def test_folds_divide_train_evenly_with_each_label_beside_its_document(toy):

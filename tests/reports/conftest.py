@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from docgauge.benchmark.score import Score
-from docgauge.benchmark.store.entries import DatasetInfo, Entry, FitInfo
+from docgauge.benchmark.store.entries import DatasetInfo, Entry
+from docgauge.benchmark.store.records import Fit, Reason
 from docgauge.reports.results import Results
 
 AWKWARD = ["a_b & 100%", "<script>alert(1)</script>", "x|y", "$x$", "=1+1", "čaj", "[red]\\d{#}", "_中文 ~^--"]
@@ -27,7 +28,7 @@ def study(invent):
     """Three seeds of every task, in which every kind of name is awkward and each kind of gap occurs."""
     entries = invent(["docnade", "idocnade", *AWKWARD[:6], "tfidf"], {"r8": (80, 4), AWKWARD[6]: (60, 3)}, 3, AWKWARD)
     return [
-        replace(entry, status="failed", scores=(), reason="<b>$diverged$ & lost</b>")
+        replace(entry, status="failed", scores=(), reason=Reason(text="<b>$diverged$ & lost</b>"))
         if (entry.dataset.name, entry.model, entry.seed) == ("r8", "x|y", 1)
         else entry
         for entry in entries
@@ -61,17 +62,19 @@ def seeds():
         entries = []
         for seed, value in enumerate(values):
             if value is None:
-                entries.append(Entry(info, model, seed, task, "failed", "it diverged"))
+                entries.append(Entry(info, model, seed, task, "failed", Reason(text="it diverged")))
                 continue
             about, params = options.get("about", {}), {"seed": seed, **options.get("params", {})}
             key = repr((model, dataset, options.get("params"), 0 if about.get("deterministic") else seed))
-            fit = FitInfo(key, model, params, about, environment=options.get("environment", {}))
+            fit = Fit(key=key, model=model, params=params, about=about, environment=options.get("environment"))
             evidence = (
                 {} if task in ("cost", "coherence") else {"statistic": "mean", "documents": {"values": value + noise}}
             )
             rising = task not in ("cost", "perplexity")
             score = Score(metric, value, rising, details=options.get("details", {}), **evidence)
-            entries.append(Entry(info, model, seed, task, "done", "", (score,), options.get("settings", {}), fit=fit))
+            entries.append(
+                Entry(info, model, seed, task, "done", Reason(), (score,), options.get("settings", {}), fit=fit)
+            )
         return entries
 
     return make

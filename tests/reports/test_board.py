@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from docgauge.benchmark.store.records import Environment, Reason
 from docgauge.reports.analysis.board import Board, mean_rank
 from docgauge.reports.figures.charts import charts
 from docgauge.reports.tables import notes
@@ -109,7 +110,10 @@ def test_a_deterministic_models_seeds_are_one_fit(seeds):
 
 def test_costs_are_compared_only_on_equal_hardware_and_threads(invent):
     entries = invent(["A", "B", "C"], {"d": (20, 2)}, 3)
-    moved = [replace(e, fit=replace(e.fit, environment={"threads": 64})) if e.model == "C" else e for e in entries]
+    moved = [
+        replace(e, fit=e.fit.model_copy(update={"environment": Environment(threads=64)})) if e.model == "C" else e
+        for e in entries
+    ]
     alike, unlike = (Board(each).leading[-1] for each in (entries, moved))
     assert len(alike.ranks) == 3
     assert (unlike.ranks, unlike.best) == ({}, set())
@@ -125,7 +129,7 @@ def test_the_notes_say_which_machine_timed_each_dataset(invent):
         return [note for note in notes.merged(tables) if note.startswith("Costs")]
 
     def on(hardware, entry):
-        return replace(entry, fit=replace(entry.fit, environment={"hardware": hardware}))
+        return replace(entry, fit=entry.fit.model_copy(update={"environment": Environment(hardware=hardware)}))
 
     entries = invent(["A", "B"], dict.fromkeys(["d", "e", "f"], (20, 2)), 2)
     assert said([on("X", e) for e in entries]) == ["Costs were measured on X."]
@@ -188,7 +192,9 @@ def test_cautions_repeat_warnings_and_say_what_one_seed_leaves_out(seeds):
 
 def test_notes_that_say_the_same_are_said_once(seeds):
     def lacking(model):
-        return replace(seeds(model, [0.5])[0], status="n/a", scores=(), reason=f"{model} has no topics")
+        return replace(
+            seeds(model, [0.5])[0], status="n/a", scores=(), reason=Reason(kind="lacks", subject=model, text="topics")
+        )
 
     assert notes.inapplicable(Board([lacking("a")])) == ["a has no topics (knn)."]
     assert notes.inapplicable(Board([lacking("a"), lacking("b")])) == ["a and b have no topics (knn)."]

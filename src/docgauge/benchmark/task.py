@@ -26,6 +26,8 @@ class Subject:
     """The datasets that a task names in `datasets()`, each under its own recipe."""
     cost: Mapping[str, float] = field(default_factory=dict)
     """What the fit took."""
+    measured_on: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """For each cost, the `hardware` and the `threads` that it was measured with."""
     _embeddings: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -59,6 +61,9 @@ class Task(Configurable):
     def datasets(self) -> tuple[str, ...]:
         """Further datasets that this task reads, by name."""
         return ()
+
+    def check_applies(self, model: Model, data: Dataset) -> None:
+        """Raise NotApplicable if that is certain before `model` is trained. It is not, if no task applies to it."""
 
     def score(self, subject: Subject) -> list[Score]:
         raise NotImplementedError

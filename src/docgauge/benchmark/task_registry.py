@@ -20,3 +20,9 @@ def task_class(spec: "str | type[Task]") -> "type[Task]":
     """The class for a name or `file.py:Class`."""
     cls: type[Task] = TASKS.load(spec)
     return cls
+
+
+def built_in_task(name: str) -> "type[Task]":
+    """Whatever plugin may have taken its name."""
+    cls: type[Task] = next(each for each in TASKS._built_in() if each.name == name).load()
+    return cls

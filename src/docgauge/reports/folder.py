@@ -5,11 +5,12 @@ import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import fields, is_dataclass
+from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 
 from docgauge.benchmark.store.entries import Entry
 from docgauge.disk import write_bytes
@@ -26,11 +27,11 @@ def digest(entries: Sequence[Entry], suites: Sequence[Mapping[str, Any]]) -> str
     def plain(value: Any) -> Any:
         if isinstance(value, np.ndarray | np.generic):
             return _hash(value.tobytes())
-        if not is_dataclass(value):
+        if not is_dataclass(value) and not isinstance(value, BaseModel):
             return repr(value)
         # Many entries share one fit.
         if id(value) not in known:
-            known[id(value)] = of({field.name: getattr(value, field.name) for field in fields(value)})
+            known[id(value)] = of(vars(value))
         return known[id(value)]
 
     def of(value: Any) -> str:

@@ -79,7 +79,7 @@ def test_ray_gives_the_serial_scores_though_a_worker_is_killed_in_mid_job(study,
 
     (study.log / "hold-1").touch()
     (stuck,) = study.run(suite, models=models[:1], tasks="knn", ray=address, time_limit=1, out=None).entries
-    assert "time limit" in stuck.reason
+    assert "time limit" in stuck.reason.text
     with pytest.raises(InputError, match="no node of the Ray cluster has one"):
         study.run(suite, models=models, ray=address, device="gpu")
 

@@ -42,7 +42,7 @@ def test_a_dead_or_stuck_worker_fails_its_job_alone(study, fault, reason):
     results = study.run(models=["faulty", "counts"], params={"faulty": {"fault": fault}}, jobs=1, time_limit=limit)
     done, failed = results.entries
     assert (done.status, failed.status) == ("done", "failed")
-    assert reason in failed.reason
+    assert reason in failed.reason.text
 
 
 def test_peak_memory_is_each_jobs_own(study):

@@ -9,7 +9,7 @@ from docgauge.benchmark.planning.plan import Cell, PlannedTask
 from docgauge.benchmark.running.job import Job, Outcome, is_done
 from docgauge.benchmark.running.schedule import Program, Step
 from docgauge.benchmark.store.folder import Store, read_fit, read_scorings
-from docgauge.benchmark.store.records import Record, read_record, write_record
+from docgauge.benchmark.store.serial import Record, read_record, write_record
 from docgauge.benchmark.tuning.search import Search
 from docgauge.datasets.summary import summarise
 

@@ -16,7 +16,7 @@ from scipy import sparse
 
 from docgauge.benchmark.running.environment import Meter
 from docgauge.benchmark.selection import better, criteria, dev_score, standing_in
-from docgauge.benchmark.store.records import FORMAT
+from docgauge.benchmark.store.serial import FORMAT
 from docgauge.benchmark.task import Criterion, Subject
 from docgauge.catalogue.versions import is_built_in
 from docgauge.datasets.dataset import Dataset

@@ -18,7 +18,7 @@ from docgauge.benchmark.planning.suite import Shown
 from docgauge.benchmark.running import environment, exhibits, harness
 from docgauge.benchmark.score import Score
 from docgauge.benchmark.store.folder import CHECKPOINT, ERROR_LOG, FIT, WEIGHTS, exhibits_file, read_fit, read_scorings
-from docgauge.benchmark.store.records import Record, as_json, read_record, write_record, write_results
+from docgauge.benchmark.store.serial import Record, as_json, read_record, write_record, write_results
 from docgauge.benchmark.task import Criterion, Subject, Task
 from docgauge.datasets.dataset import Dataset
 from docgauge.errors import DocgaugeWarning, InputError, NotApplicable, TrainingDiverged, routing_warnings
@@ -168,14 +168,14 @@ class _Execution:
         here, cost = environment.describe(self.job.placement), dict(fit["cost"])
         if criterion == "precision":
             cost = _with_embedding(cost, subject)
-        subject = replace(subject, cost=cost)
+        places = {name: here if name == "embed_seconds" else fit["environment"] for name in cost}
+        machines = {name: {"hardware": at["hardware"], "threads": at["threads"]} for name, at in places.items()}
+        subject = replace(subject, cost=cost, measured_on=machines)
         self._exhibit(subject, criterion)
         common = {"selection": selection.standing_in(fit["selected"], criterion), "cost": cost}
         for scoring in scorings:
             with self._guarding(scoring, common):
                 scores = _checked(scoring.task.score(subject), scoring.task)
-                if scoring.task.name == "cost":
-                    scores = [_placed(s, here if s.metric == "embed_seconds" else fit["environment"]) for s in scores]
                 self._keep(scoring, {"status": "done", "scores": scores, **common})
 
     def _score_references(self) -> None:
@@ -223,10 +223,6 @@ def _with_embedding(cost: dict[str, float], subject: Subject) -> dict[str, float
     except Exception:  # Each task that needs the embedding will say why there is none.
         return cost
     return cost | {"embed_seconds": meter.seconds, "peak_memory_mb": max(cost["peak_memory_mb"], meter.added_mb)}
-
-
-def _placed(score: Score, where: Mapping[str, Any]) -> Score:
-    return replace(score, details=score.details | {name: where[name] for name in ("hardware", "threads")})
 
 
 def _checked(scores: Any, task: Task) -> list[Score]:

@@ -1,5 +1,6 @@
 """The result folder. Results are kept by key; an index says which of them the names in the tables now stand for."""
 
+import json
 import shutil
 import warnings
 from collections import defaultdict
@@ -12,8 +13,10 @@ from typing import Any
 from filelock import BaseFileLock, FileLock
 
 from docgauge.benchmark.planning import keys
-from docgauge.benchmark.store.entries import DatasetInfo, Entry, FitInfo, Tuning
-from docgauge.benchmark.store.records import Record, read_record, read_results, write_record
+from docgauge.benchmark.store import format_1
+from docgauge.benchmark.store.entries import DatasetInfo, Entry
+from docgauge.benchmark.store.records import Fit, Reason, Traits, Tuning
+from docgauge.benchmark.store.serial import Record, read_record, read_results, write_record
 from docgauge.disk import write_bytes
 from docgauge.errors import DocgaugeWarning, InputError
 
@@ -108,6 +111,7 @@ class _Reader:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.scorings = cache(lambda job: read_scorings(store.job(job)))
+        self.info = cache(lambda name, settings: format_1.task_info(name, json.loads(settings)))
         self.dataset, self.fit, self.tuning = cache(self._dataset), cache(self._fit), cache(self._tuning)
 
     def entries(self) -> Iterator[Entry]:
@@ -124,10 +128,11 @@ class _Reader:
             index["seed"],
             task,
             "failed",
-            pointer.get("error", "Its record is missing or damaged. Repeat the run."),
+            Reason(text=pointer.get("error", "Its record is missing or damaged. Repeat the run.")),
             fit=self.fit(job, pointer.get("exhibits", "")) if job else None,
             tuning=self.tuning(pointer["tuning"]) if "tuning" in pointer else None,
             task_type=pointer["type"],
+            task_info=self.info(pointer["type"], "{}"),
             setup=pointer["setup"],
         )
         result = self.scorings(job).get(pointer["key"]) if job else None
@@ -137,13 +142,19 @@ class _Reader:
         if "owners" in result:
             scores = [score for score, owner in zip(scores, result["owners"], strict=True) if owner == entry.model]
             about = {"supervised": True, "deterministic": True, "description": f"Supervised reference for {task}"}
-            fit = FitInfo(pointer["key"], entry.model, {}, about, environment=result["environment"])
+            fit = Fit(
+                key=pointer["key"],
+                model=entry.model,
+                about=Traits.model_validate(about),
+                environment=result["environment"],
+            )
         elif fit and "embed_seconds" in result.get("cost", {}):
             fit.cost.update(result["cost"])
         return replace(
             entry,
             status=result["status"],
-            reason=result.get("reason", ""),
+            reason=Reason.model_validate(format_1.reason(result.get("reason", ""))),
+            task_info=self.info(pointer["type"], json.dumps(result["settings"])),
             scores=tuple(scores),
             settings=result["settings"],
             selection=result.get("selection", ""),
@@ -154,22 +165,20 @@ class _Reader:
         record = read_record(self.store.record("datasets", summary), "summary")
         return DatasetInfo(name, fingerprint, record["summary"] if record else {"name": name})
 
-    def _fit(self, job: str, exhibits: str) -> FitInfo | None:
+    def _fit(self, job: str, exhibits: str) -> Fit | None:
         if (fit := read_fit(self.store.job(job))) is None:
             return None
         shown: Record = {}
         for criterion in ("precision", "perplexity") if exhibits else ():
             record = read_record(exhibits_file(self.store.job(job), exhibits, criterion), "exhibits")
             shown |= record["exhibits"] if record else {}
-        held = ("key", "model", "params", "about", "curve", "selected", "cost", "environment")
-        return FitInfo(**{name: fit[name] for name in held}, exhibits=shown)
+        return Fit.model_validate(format_1.fit(fit) | {"exhibits": shown})
 
     def _tuning(self, name: str) -> Tuning | None:
         record = read_record(self.store.record("tuning", name), "criterion", "space", "trials", "chosen", "folds")
         if record is None:
             return None
-        trials = [{"params": trial["params"], "value": trial["value"]} for trial in record["trials"]]
-        return Tuning(record["criterion"], record["space"], trials, record["chosen"], record["folds"])
+        return Tuning.model_validate(record)
 
 
 def _warn_of_mixed_seeds(entries: Sequence[Entry]) -> None:

@@ -1,117 +1,118 @@
-"""The stored formats: versioned JSON and compressed arrays, each file written whole or not at all."""
+"""One type for each thing that is stored. A record is validated when it is made, and again when it is read."""
 
-import io
-import json
-import lzma
-import warnings
-import zipfile
-from collections.abc import Mapping
-from hashlib import sha256
-from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, Self
 
-import numpy as np
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from docgauge.benchmark.score import Score
-from docgauge.disk import write_bytes
-from docgauge.errors import DocgaugeWarning, InputError
+from docgauge.errors import Lacking, NotApplicable
 
-FORMAT = 1
+# A plugin may declare these loosely, as None or as 1.
+Text = Annotated[str, BeforeValidator(lambda value: str(value or ""))]
+Flag = Annotated[bool, BeforeValidator(bool)]
 
-Record = dict[str, Any]
+Judged = Literal["embedding", "likelihood"]
 
 
-def write_record(file: Path, record: Mapping[str, Any]) -> None:
-    content = json.dumps({"format": FORMAT, **record}, separators=(",", ":"), default=_plain).encode() + b"\n"
-    write_bytes(file, lzma.compress(content) if file.suffix == ".xz" else content)
+class Record(BaseModel):
+    """A field that is added later needs a default, which is what the records from before it then read as."""
+
+    model_config = ConfigDict(frozen=True)
 
 
-def read_record(file: Path, *fields: str) -> Record | None:
-    """The record, or None if it is absent, damaged, or lacks one of `fields`."""
-    try:
-        content = file.read_bytes()
-        record = json.loads(lzma.decompress(content) if file.suffix == ".xz" else content)
-        version = int(record.pop("format"))
-    except FileNotFoundError:
-        return None
-    except (ValueError, LookupError, TypeError, AttributeError, lzma.LZMAError):
-        _damaged(file)
-        return None
-    if version > FORMAT:
-        raise InputError(f"{file} has format {version}, and this docgauge reads up to {FORMAT}. Upgrade docgauge.")
-    if record.keys() >= set(fields):
-        return record
-    _damaged(file)
-    return None
+class Reason(Record):
+    """Why there is no score: `subject` lacks what `text` names, or `text` states it in a task's or a model's words."""
+
+    text: str = ""
+    kind: Literal["stated", "lacks"] = "stated"
+    subject: str = ""
+
+    @classmethod
+    def of(cls, error: NotApplicable) -> Self:
+        if isinstance(error, Lacking):
+            return cls(kind="lacks", subject=error.subject, text=error.thing)
+        return cls(text=str(error))
+
+    def __str__(self) -> str:
+        return str(Lacking(self.subject, self.text)) if self.kind == "lacks" else self.text
 
 
-def write_results(file: Path, results: Mapping[str, Record]) -> None:
-    """Store task results by key. The per-document arrays of their `scores` go in an .npz file beside `file`."""
-    arrays: dict[str, bytes] = {}
+class Traits(Record):
+    """What a model declares of itself."""
 
-    def keep(array: np.ndarray) -> str:
-        np.save(buffer := io.BytesIO(), _narrowed(np.asarray(array)), allow_pickle=False)
-        # Tasks share many arrays, such as the true labels. Named by content, each is kept once.
-        arrays[name := sha256(buffer.getvalue()).hexdigest()[:16]] = buffer.getvalue()
-        return name
-
-    def describe(score: Score) -> Record:
-        documents = {name: keep(array) for name, array in score.documents.items()}
-        return {name: value for name, value in (vars(score) | {"documents": documents}).items() if value is not None}
-
-    stored = {key: result | {"scores": list(map(describe, result["scores"]))} for key, result in results.items()}
-    if arrays:
-        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-            for name, content in arrays.items():
-                archive.writestr(zipfile.ZipInfo(f"{name}.npy"), content, zipfile.ZIP_LZMA)
-        write_bytes(file.with_suffix(".npz"), packed.getvalue())
-    write_record(file, {"results": stored})
+    description: Text = ""
+    citation: Text = ""
+    pretrained: Flag = False
+    deterministic: Flag = False
+    supervised: Flag = False
+    """True for a task's references alone."""
+    likelihood_kind: Text = ""
+    code_version: str = ""
+    reads: Literal["words", "text"] = "words"
 
 
-def read_results(file: Path) -> dict[str, Record]:
-    """What `write_results` stored, or nothing if either file is damaged."""
-    record = read_record(file, "results")
-    if record is None:
-        return {}
-    try:
-        arrays = _read_arrays(file.with_suffix(".npz"))
-        for result in record["results"].values():
-            result["scores"] = [
-                Score(**score | {"documents": {name: arrays[held] for name, held in score["documents"].items()}})
-                for score in result["scores"]
-            ]
-    except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile, lzma.LZMAError):
-        _damaged(file.with_suffix(".npz"))
-        return {}
-    return record["results"]
+class Environment(Record):
+    """Where something ran."""
+
+    hardware: str = ""
+    threads: int | None = None
+    device: str = "cpu"
+    kernel: str | None = None
+    libraries: dict[str, str] = {}
 
 
-def as_json(value: Any) -> Any:
-    """`value` as it would come back from a record."""
-    return json.loads(json.dumps(value, default=_plain))
+class Best(Record):
+    """A fit's best score by one dev criterion."""
+
+    value: float
+    epoch: int | None = None
+    """The pass whose weights were kept. None for a model that is scored as it returns."""
+    title: str = ""
+    """The criterion's name in a sentence, after "dev"."""
+    judges: Judged = "embedding"
 
 
-def _read_arrays(file: Path) -> dict[str, np.ndarray]:
-    if not file.exists():
-        return {}
-    with file.open("rb") as stream, np.load(stream, allow_pickle=False) as archive:
-        wide = {"f": np.float64, "i": np.int64, "u": np.int64}
-        return {name: array.astype(wide.get(array.dtype.kind, array.dtype)) for name, array in archive.items()}
+class Fit(Record):
+    """One trained model."""
+
+    key: str
+    model: str
+    """The registry's name."""
+    params: dict[str, Any] = {}
+    about: Traits = Traits()
+    environment: Environment | None = None
+    curve: list[dict[str, int | float]] = []
+    """A point a pass: epoch, seconds, and where measured the loss and `dev_CRITERION`."""
+    selected: dict[str, Best] = {}
+    """By criterion."""
+    cost: dict[str, float] = {}
+    """fit_seconds and peak_memory_mb."""
+    weights: dict[str, list[float]] = {}
+    """For each saved set of weights, a few outputs by which it is recognised."""
+    not_applicable: Reason | None = None
+    """Why the model refused these data."""
+    exhibits: dict[str, Any] = Field(default={}, exclude=True)
+    """Topics, neighbours, a map and losses by word. They are stored apart, and joined to the fit when it is read."""
 
 
-def _narrowed(array: np.ndarray) -> np.ndarray:
-    if array.dtype.kind == "f" and np.abs(array).max(initial=0) <= np.finfo(np.float32).max:
-        return array.astype(np.float32)
-    if array.dtype.kind in "iu" and array.min(initial=0) >= 0:
-        return array.astype(np.min_scalar_type(array.max(initial=0)))
-    return array.astype(str) if array.dtype.hasobject else array
+class Trial(Record):
+    params: dict[str, Any]
+    value: float | None = None
+    """Its dev score, in the mean over any folds. None if it has none."""
+    fits: dict[str, dict[str, float]] = {}
+    """By the name of its jobs, each criterion's dev score."""
+    error: str = ""
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    raise TypeError(f"a {type(value).__name__} is not JSON data")
+class Tuning(Record):
+    """The search that chose a fit's hyper-parameters."""
 
-
-def _damaged(file: Path) -> None:
-    warnings.warn(f"{file} is damaged and was ignored. Repeating its run mends it.", DocgaugeWarning, stacklevel=2)
+    criterion: str
+    space: dict[str, dict[str, Any]]
+    """By parameter: `{"values": [...]}` or `{"low": ..., "high": ..., "log": ...}`."""
+    trials: list[Trial]
+    chosen: dict[str, Any]
+    folds: int = 0
+    """The folds of train over which each trial was averaged; 0 where it was scored on dev."""
+    seed: int = 0
+    complete: bool = True
+    """False if a trial failed by anything but divergence, so that the next run tries it again."""

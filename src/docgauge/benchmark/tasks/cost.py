@@ -13,7 +13,11 @@ class Cost(Task):
     name = "cost"
 
     def score(self, subject: Subject) -> list[Score]:
-        scores = [Score(metric, float(subject.cost[metric]), False) for metric in METRICS if metric in subject.cost]
+        scores = [
+            Score(metric, float(subject.cost[metric]), False, details=dict(subject.measured_on.get(metric, {})))
+            for metric in METRICS
+            if metric in subject.cost
+        ]
         if not scores:
             raise NotApplicable("the cost of this fit was not measured")
         return scores

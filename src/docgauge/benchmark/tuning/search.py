@@ -16,7 +16,7 @@ from docgauge.benchmark.planning.plan import Cell
 from docgauge.benchmark.running.job import Job, Outcome
 from docgauge.benchmark.running.schedule import Program, Step
 from docgauge.benchmark.store.folder import Store, read_fit
-from docgauge.benchmark.store.records import Record, read_record, write_record
+from docgauge.benchmark.store.serial import Record, read_record, write_record
 from docgauge.benchmark.task import Criterion
 from docgauge.benchmark.tuning import spaces
 from docgauge.benchmark.tuning.spaces import Point

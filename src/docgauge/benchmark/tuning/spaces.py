@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from docgauge.benchmark.store.records import as_json
+from docgauge.benchmark.store.serial import as_json
 from docgauge.errors import InputError, unknown
 from docgauge.models.space import Choice, Range
 from docgauge.settings import fields_of

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
-from docgauge.benchmark.store.entries import DatasetInfo, Entry, FitInfo
+from docgauge.benchmark.store.entries import DatasetInfo, Entry
+from docgauge.benchmark.store.records import Fit
 from docgauge.reports.analysis.column import Column, Status
 from docgauge.reports.analysis.metrics import LABEL_TASKS, Measure, metrics_of
 from docgauge.reports.analysis.separation import separate
@@ -77,13 +78,13 @@ class Board:
 
     def is_a(self, model: str, trait: str) -> bool:
         """Whether the model is `pretrained`, `supervised` or `deterministic`."""
-        return any(fit.about.get(trait) for fit in self.fits(model))
+        return any(getattr(fit.about, trait) for fit in self.fits(model))
 
-    def fits(self, model: str) -> list[FitInfo]:
+    def fits(self, model: str) -> list[Fit]:
         return self._fits.get(model, [])
 
     @cached_property
-    def _fits(self) -> dict[str, list[FitInfo]]:
+    def _fits(self) -> dict[str, list[Fit]]:
         return {
             model: list({entry.fit.key: entry.fit for entry in entries if entry.fit}.values())
             for model, entries in self.by_model.items()

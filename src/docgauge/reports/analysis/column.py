@@ -10,6 +10,7 @@ from typing import Literal
 
 from docgauge.benchmark.score import Score
 from docgauge.benchmark.store.entries import DatasetInfo, Entry
+from docgauge.benchmark.store.records import Traits
 from docgauge.reports.analysis.metrics import Measure
 from docgauge.reports.analysis.statistics import Difference, Estimate, corrected, difference, same
 
@@ -132,21 +133,21 @@ class Column:
         if failed := [entry for entry in entries if entry.status == "failed"]:
             return Cell("failed", f"{_of_seeds(len(failed), seeds)}{failed[0].reason}", seeds=seeds)
         if not any(map(self.score, entries)):
-            return Cell("n/a", entries[0].reason or f"{self.measure.metric} does not apply", seeds=seeds)
+            return Cell("n/a", str(entries[0].reason) or f"{self.measure.metric} does not apply", seeds=seeds)
         if len(scored) < len(entries):
             return Cell("failed", f"{_of_seeds(len(entries) - len(scored), seeds)}no finite score", seeds=seeds)
 
-        about = entries[0].fit.about if entries[0].fit else {}
+        about = entries[0].fit.about if entries[0].fit else Traits()
         is_cost = self.measure.family == "cost"
         # A deterministic model's seeds are one fit, and must not pass for agreement between several.
         fits = list({entry.fit.key if entry.fit else entry.seed: score for entry, score in scored}.values())
-        fixed = bool(about.get("deterministic") or about.get("supervised")) and not is_cost
+        fixed = (about.deterministic or about.supervised) and not is_cost
         return Cell(
             "done",
             estimate=Estimate.of(fits[:1] if fixed and len({score.value for score in fits}) == 1 else fits, fixed),
             seeds=seeds,
             kind=str(fits[0].details.get("kind") or ""),
-            supervised=bool(about.get("supervised")),
+            supervised=about.supervised,
             machines=tuple(sorted({machine(entry, score) for entry, score in scored})) if is_cost else (),
         )
 
@@ -165,7 +166,7 @@ def compare(a: Cell, b: Cell, factors: tuple[float, float] = (1, 1)) -> Differen
 
 def machine(entry: Entry, cost: Score | None = None) -> str:
     """Where the fit ran; or where a cost was measured, which for embedding may be another machine."""
-    environment = (entry.fit.environment if entry.fit else {}) | (cost.details if cost else {})
+    environment = (dict(entry.fit.environment or {}) if entry.fit else {}) | (cost.details if cost else {})
     threads = environment.get("threads")
     parts = [
         environment.get("hardware") or "unknown hardware",

@@ -25,7 +25,7 @@ def model_settings(entry: Entry) -> dict[str, Any]:
     if entry.fit is None:
         return {}
     params = {key: value for key, value in entry.fit.params.items() if key != "seed"}
-    return {**params, "model": entry.fit.model, "code": entry.fit.about.get("code_version")}
+    return {**params, "model": entry.fit.model, "code": entry.fit.about.code_version}
 
 
 def _separate_datasets(entries: Sequence[Entry]) -> list[Entry]:

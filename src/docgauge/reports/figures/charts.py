@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from docgauge.benchmark.store.entries import FitInfo
+from docgauge.benchmark.store.records import Fit
 from docgauge.reports.analysis.board import Board, deciding
 from docgauge.reports.analysis.column import Column, machine
 from docgauge.reports.analysis.metrics import Measure
@@ -67,9 +67,7 @@ def main_measure(board: Board) -> Measure | None:
     return min(measures, key=lambda measure: measure.order, default=None)
 
 
-def first_fit(
-    board: Board, dataset: str, model: str, criterion: str, has: Callable[[FitInfo], object]
-) -> FitInfo | None:
+def first_fit(board: Board, dataset: str, model: str, criterion: str, has: Callable[[Fit], object]) -> Fit | None:
     """The lowest seed's fit that `has` something to show; one that was scored by `criterion`, if there is one."""
     entries = [e for e in board.by_model[model] if e.dataset.name == dataset and e.fit and has(e.fit)]
     entries.sort(key=lambda entry: (entry.status != "done", entry.selection != criterion, entry.seed))
@@ -150,6 +148,6 @@ def curve(board: Board, dataset: str, model: str, key: str, criterion: str) -> S
     fit = first_fit(board, dataset, model, criterion, lambda fit: any(key in point for point in fit.curve))
     if fit is None:
         return None
-    points, kept = [point for point in fit.curve if key in point], fit.selected.get(criterion, {}).get("epoch")
+    points, kept = [point for point in fit.curve if key in point], getattr(fit.selected.get(criterion), "epoch", None)
     marked = [index for index, point in enumerate(points) if point["epoch"] == kept]
     return Series(model, [point["epoch"] for point in points], [point[key] for point in points], marked=marked)

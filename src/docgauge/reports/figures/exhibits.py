@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib import ticker
 
-from docgauge.benchmark.store.entries import FitInfo
+from docgauge.benchmark.store.records import Fit
 from docgauge.reports.analysis.board import Board
 from docgauge.reports.figures.canvas import FAINT, INK, Drawing, grid, label, stroke
 from docgauge.reports.figures.charts import Look, first_fit, look
@@ -75,7 +75,7 @@ def map_figures(board: Board, dataset: str, name: str) -> Iterator[Drawing]:
     yield Drawing(name, caption + " Rarer labels are grey." * (len(counts) > len(common)), figure)
 
 
-def _exhibiting(board: Board, dataset: str, exhibit: str, criterion: str) -> dict[str, FitInfo]:
+def _exhibiting(board: Board, dataset: str, exhibit: str, criterion: str) -> dict[str, Fit]:
     """Best first."""
     return {
         model: fit
@@ -84,7 +84,7 @@ def _exhibiting(board: Board, dataset: str, exhibit: str, criterion: str) -> dic
     }
 
 
-def _rivals(board: Board, dataset: str) -> dict[str, FitInfo]:
+def _rivals(board: Board, dataset: str) -> dict[str, Fit]:
     """The model of least perplexity, and the best of another family that scored the same words in the same order."""
     fits = _exhibiting(board, dataset, "word_losses", "perplexity")
     columns = [column for column in board.leading_on(dataset) if column.measure.family == "perplexity"]

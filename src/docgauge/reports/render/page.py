@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from docgauge.benchmark.store.records import Traits
 from docgauge.reports.analysis.board import Board
 from docgauge.reports.analysis.column import Column
 from docgauge.reports.analysis.statistics import Difference
@@ -117,7 +118,7 @@ def _comparisons(board: Board, column: Column) -> dict[str, Any]:
 
 
 def _profile(board: Board, model: str) -> dict[str, Any]:
-    about = next((fit.about for fit in board.fits(model)), {})
+    about = next((fit.about for fit in board.fits(model)), Traits())
     fixed = appendix.fixed_settings(board, model)
     varied = appendix.varied_settings(board, model)
     tables = [
@@ -133,8 +134,8 @@ def _profile(board: Board, model: str) -> dict[str, Any]:
             exhibits[name] = {"topics": topics[:_MOST_TOPICS], "neighbors": neighbors}
     return {
         "name": model,
-        "description": about.get("description", ""),
-        "traits": [trait for trait in ("pretrained", "supervised", "deterministic") if about.get(trait)],
+        "description": about.description,
+        "traits": [trait for trait in ("pretrained", "supervised", "deterministic") if getattr(about, trait)],
         "settings": {key: show(value) for key, value in fixed.items()},
         "tables": [table for table in tables if table.rows],
         "exhibits": exhibits,

@@ -85,7 +85,7 @@ def choices(board: Board, model: str) -> list[list[str]]:
     found = []
     for entry in board.by_model[model]:
         if entry.fit and entry.selection in entry.fit.selected and entry.status == "done":
-            found.append((f"epoch, by {entry.selection}", entry, entry.fit.selected[entry.selection]["epoch"]))
+            found.append((f"epoch, by {entry.selection}", entry, entry.fit.selected[entry.selection].epoch))
         details = entry.scores[0].details if entry.scores else {}
         found += [(f"{key} in {entry.task}", entry, details[key]) for key in _TASK_CHOICES if key in details]
     rows = []
@@ -132,7 +132,7 @@ def _recipe(recipe: Mapping[str, Any]) -> str:
 
 
 def _libraries(entry: Entry) -> str:
-    libraries = entry.fit.environment.get("libraries", {}) if entry.fit else {}
+    libraries = entry.fit.environment.libraries if entry.fit and entry.fit.environment else {}
     return ", ".join(f"{name} {version}" for name, version in sorted(libraries.items()))
 
 

@@ -131,7 +131,7 @@ def _target(column: Column, model: str) -> object:
 
 def _inputs(entries: Sequence[Entry]) -> dict[str, Any]:
     entry = entries[0]
-    environment = entry.fit.environment if entry.fit else {}
+    environment = dict(entry.fit.environment or {}) if entry.fit else {}
     return {
         "data": entry.dataset.fingerprint[:8],
         **entry.dataset.summary.get("recipe", {}),

@@ -48,7 +48,7 @@ def paragraph(board: Board, escape: Callable[[str], str], cite: Callable[[Sequen
 
 
 def _model_citation(board: Board, model: str) -> str:
-    return next((str(fit.about["citation"]) for fit in board.fits(model) if fit.about.get("citation")), "")
+    return next((fit.about.citation for fit in board.fits(model) if fit.about.citation), "")
 
 
 def _dataset_citations(board: Board) -> dict[str, str]:
@@ -133,6 +133,6 @@ def _traits(board: Board) -> list[str]:
 
 def _machines(board: Board) -> list[str]:
     fitted = [entry for entry in board.entries if entry.fit and entry.fit.environment]
-    versions = {entry.fit.environment.get("libraries", {}).get("docgauge", "") for entry in fitted if entry.fit}
+    versions = {e.fit.environment.libraries.get("docgauge", "") for e in fitted if e.fit and e.fit.environment}
     tool = f"docgauge {listed(sorted(versions - {''}))}".strip()
     return [f"The experiments ran with {tool} on {'; and '.join(sorted(set(map(machine, fitted))))}."] if fitted else []

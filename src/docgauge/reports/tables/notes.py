@@ -129,9 +129,9 @@ def inapplicable(board: Board) -> list[str]:
     """Why each "n/a" is one."""
     skipped = [entry for entry in board.entries if entry.status == "n/a"]
     notes = []
-    for reason, group in sorted(grouped(skipped, lambda e: re.sub(r"^\S+ has no ", "", e.reason)).items()):
+    for reason, group in sorted(grouped(skipped, lambda e: re.sub(r"^\S+ has no ", "", str(e.reason))).items()):
         tasks = listed(entry.task for entry in group)
-        if len(lacking := sorted({entry.reason.split()[0] for entry in group})) > 1:
+        if len(lacking := sorted({str(entry.reason).split()[0] for entry in group})) > 1:
             notes.append(f"{listed(lacking)} have no {reason} ({tasks}).")
         else:
             notes.append(sentence(f"{group[0].reason} ({tasks})"))
