@@ -11,6 +11,7 @@ from pyarrow import csv, parquet
 from scipy import sparse
 
 from docgauge.benchmark.tasks.inputs import embedding
+from docgauge.datasets.corpus import Corpus
 from docgauge.disk import replacing
 from docgauge.errors import DocgaugeWarning, InputError, unknown
 from docgauge.models.base import Model
@@ -44,11 +45,18 @@ def export(model: Model, texts: Sequence[str], file: Path) -> Shape:
     return shape
 
 
+def readable(model: Model, corpus: Corpus) -> np.ndarray:
+    """Whether each document holds anything that the model reads: a known word, or for some models any text."""
+    if model.reads == "text" and corpus.texts is not None:
+        return np.array([bool(text.strip()) for text in corpus.texts], bool)
+    return corpus.lengths > 0
+
+
 def _blocks(model: Model, texts: Sequence[str]) -> Iterator[np.ndarray]:
     empty = 0
     for start in progress(range(0, len(texts), _TEXTS_AT_ONCE), "Embedding", unit="block"):
         corpus = model.encode(texts[start : start + _TEXTS_AT_ONCE])
-        empty += int(np.sum(corpus.lengths == 0))
+        empty += int(np.sum(~readable(model, corpus)))
         vectors = embedding(model, corpus)
         height = max(1, _CELLS_AT_ONCE // vectors.shape[1])
         for row in range(0, len(corpus), height):

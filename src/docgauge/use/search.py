@@ -19,6 +19,7 @@ from docgauge.errors import InputError
 from docgauge.models import state
 from docgauge.models.base import Model
 from docgauge.models.saving import MANIFEST
+from docgauge.use.export import readable
 
 INDEX_FILE, FORMAT = "search-index.npz", 1
 EXCERPT_CHARACTERS = 500
@@ -33,7 +34,7 @@ class Hit(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Library:
-    """Embedded documents, with the opening and the labels of each. Those with no known word are never found."""
+    """Embedded documents, with the opening and the labels of each. Those that the model cannot read are left out."""
 
     vectors: Vectors
     rows: np.ndarray
@@ -48,22 +49,24 @@ class Library:
             vectors = sparse.vstack(parts, "csr") if sparse.issparse(vectors) else np.vstack(parts)
         labels = data.labels
         held = [] if labels is None else [list(own) if labels.multi else [own] for own in labels.train]
-        return cls._of(data.training, vectors, held)
+        return cls._of(subject.model, data.training, vectors, held)
 
     @classmethod
     def of_texts(cls, model: Model, texts: Sequence[str]) -> Self:
         corpus = model.encode(texts)
-        return cls._of(corpus, embedding(model, corpus), [])
+        return cls._of(model, corpus, embedding(model, corpus), [])
 
     @classmethod
-    def _of(cls, corpus: Corpus, vectors: Vectors, labels: list[list[str]]) -> Self:
-        rows = np.flatnonzero(corpus.lengths)
+    def _of(cls, model: Model, corpus: Corpus, vectors: Vectors, labels: list[list[str]]) -> Self:
+        rows = np.flatnonzero(readable(model, corpus))
         excerpts = [_excerpt(corpus, row) for row in rows.tolist()]
         return cls(vectors[rows], rows, excerpts, [labels[row] if row < len(labels) else [] for row in rows])
 
     def search(self, model: Model, query: str, count: int) -> list[Hit]:
         corpus = model.encode([query])
-        if not corpus.lengths[0]:
+        if not query.strip():
+            raise InputError("The query is empty.")
+        if not readable(model, corpus)[0]:
             raise InputError(
                 f"The query has no word that this model knows. Its vocabulary holds {len(model.vocabulary):,} words; "
                 "rarer ones and stop words were left out in training. Try commoner words."
