@@ -54,6 +54,7 @@ def test_the_public_names():
     assert dg.__all__ == [
         "Choice",
         "Corpus",
+        "Criterion",
         "InputError",
         "Metric",
         "Model",

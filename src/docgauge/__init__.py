@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
+    from docgauge.benchmark.criterion import Criterion as Criterion
     from docgauge.benchmark.task import Task as Task
     from docgauge.datasets.corpus import Corpus as Corpus
     from docgauge.errors import InputError as InputError
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 _PUBLIC = {
     "Choice": "docgauge.models.space",
     "Corpus": "docgauge.datasets.corpus",
+    "Criterion": "docgauge.benchmark.criterion",
     "InputError": "docgauge.errors",
     "Metric": "docgauge.benchmark.metric",
     "Model": "docgauge.models.base",

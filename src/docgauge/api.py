@@ -10,7 +10,8 @@ from docgauge.benchmark.planning.plan import Request, Wanted, outline
 from docgauge.benchmark.planning.suite import Suite, read_suite, study_of
 from docgauge.benchmark.running import runner
 from docgauge.benchmark.running.executors import Resources
-from docgauge.benchmark.store.folder import Store, read_entries, read_suites
+from docgauge.benchmark.store.folder import Store
+from docgauge.benchmark.store.reading import read_entries, read_suites
 from docgauge.benchmark.store.scores_csv import write_scores
 from docgauge.errors import InputError
 from docgauge.reports.analysis.claims import read_replication

@@ -37,6 +37,17 @@ def write_bytes(file: Path, content: bytes) -> None:
         temporary.write_bytes(content)
 
 
+def read_matching(folder: Path, pattern: str) -> dict[Path, bytes]:
+    """The content of each file that matches, in order of name, though another process may be replacing them."""
+    while True:
+        files = sorted(folder.glob(pattern))
+        try:
+            return {file: file.read_bytes() for file in files}
+        except FileNotFoundError:
+            if files == sorted(folder.glob(pattern)):
+                raise
+
+
 def flush(file: Path) -> None:
     """Wait until `file` would outlast a power cut."""
     with file.open("rb+") as stream:

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import docgauge as dg
-from docgauge.benchmark.store.folder import read_entries, read_suites
+from docgauge.benchmark.store.reading import read_entries, read_suites
 from docgauge.reports.results import Results
 
 FIXTURES = Path(__file__).parent / "format-1"

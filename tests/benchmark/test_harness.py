@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import docgauge as dg
+from docgauge.benchmark.registry import create_criterion
 from docgauge.benchmark.running import environment, harness
-from docgauge.benchmark.selection import dev_score
+from docgauge.benchmark.store.records import standing_in
 from docgauge.errors import InputError, TrainingDiverged
 
 
@@ -31,7 +32,7 @@ class Scripted(dg.Model):
 
 
 def epochs_chosen(trained):
-    return {criterion: best["epoch"] for criterion, best in trained.selected.items()}
+    return {criterion: best.epoch for criterion, best in trained.selected.items()}
 
 
 def test_each_criterion_keeps_its_own_best_pass(toy):
@@ -41,7 +42,7 @@ def test_each_criterion_keeps_its_own_best_pass(toy):
     for criterion, epoch in epochs_chosen(trained).items():
         subject = trained.subject(criterion)
         assert subject.model.pass_ == epoch - 1
-        assert dev_score(subject, criterion) == trained.selected[criterion]["value"]
+        assert create_criterion(criterion).score(subject) == trained.selected[criterion].value
 
 
 def test_training_stops_only_when_neither_criterion_improves(toy):
@@ -60,7 +61,7 @@ def test_the_last_pass_is_checked_whatever_the_interval(toy):
 
 def test_without_labels_perplexity_chooses_for_every_task(toy):
     trained = harness.train(Scripted(losses=(9, 5, 7), noises=(0, 9, 9)), replace(toy, labels=None))
-    assert trained.selection("precision") == "perplexity"
+    assert standing_in(trained.selected, "precision") == "perplexity"
     assert trained.subject("precision").model.pass_ == 1
 
 

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from docgauge.benchmark.score import Score
-from docgauge.benchmark.store.serial import FORMAT, read_record, read_results, write_results
+from docgauge.benchmark.store.folder import JobRecords
+from docgauge.benchmark.store.records import Scoring
+from docgauge.benchmark.store.serial import FORMAT, write_scorings
 from docgauge.errors import InputError
 
 
@@ -16,9 +18,9 @@ def test_scores_come_back_with_their_documents_and_an_exact_value(tmp_path):
         "names": np.array(["a", "čaj"], object),
         "none": np.empty(0, int),
     }
-    score = Score("m", 0.1 + 0.2, False, "mean", documents, target="t", details={"k": np.int64(3)})
-    write_results(tmp_path / "scores.json", {"key": {"status": "done", "scores": [score]}})
-    (back,) = read_results(tmp_path / "scores.json")["key"]["scores"]
+    score = Score("m", 0.1 + 0.2, False, None, documents, target="t", details={"k": np.int64(3)})
+    write_scorings(tmp_path / "scores-0.json", {"key": Scoring(task="t", settings={}, scores=[score])})
+    (back,) = JobRecords.loose(tmp_path).scorings["key"].scores
     assert vars(back) | {"documents": None} == vars(score) | {"documents": None}
     np.testing.assert_allclose(back.documents.pop("values"), documents.pop("values"), rtol=1e-7)
     assert {name: array.tolist() for name, array in back.documents.items()} == {
@@ -28,6 +30,6 @@ def test_scores_come_back_with_their_documents_and_an_exact_value(tmp_path):
 
 
 def test_a_record_from_a_later_version_is_refused_and_not_taken_for_damage(tmp_path):
-    (file := tmp_path / "fit.json").write_text(f'{{"format": {FORMAT + 1}}}')
+    (tmp_path / "fit.json").write_text(f'{{"format": {FORMAT + 1}}}')
     with pytest.raises(InputError, match="Upgrade docgauge"):
-        read_record(file)
+        _ = JobRecords.loose(tmp_path).fit

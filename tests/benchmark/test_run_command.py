@@ -1,7 +1,7 @@
 import pytest
 
 from docgauge.assignments import typed
-from docgauge.benchmark.store.folder import read_entries
+from docgauge.benchmark.store.reading import read_entries
 from docgauge.models.base import Model
 
 

@@ -4,17 +4,21 @@ import errno
 import os
 import shutil
 import time
+import zipfile
 from dataclasses import replace
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import docgauge as dg
-from docgauge.benchmark.store.folder import Store, read_entries
+from docgauge.benchmark.store.folder import Store
+from docgauge.benchmark.store.reading import read_entries
 from docgauge.errors import DocgaugeWarning, InputError
 from docgauge.models.compute.runtime import Placement
 from docgauge.models.registry import model_class
+from docgauge.settings import Added
 
 
 def statuses(results):
@@ -72,6 +76,9 @@ def test_scores_outlive_their_weights_and_their_place(study):
 def test_records_name_no_path_or_host(study):
     study.run(models=[f"{study.folder}/models/tiny.py:Descent"], datasets=study.folder / "toy.csv", trials=2)
     text = "".join(file.read_text() for file in study.out.rglob("*.json"))
+    with zipfile.ZipFile(*study.out.glob("packs/*")) as pack:
+        text += "".join(pack.read(name).decode() for name in pack.namelist() if name.endswith(".json"))
+    assert '"trials"' in text
     assert str(study.folder) not in text
     assert f'"{os.uname().nodename}"' not in text
 
@@ -227,22 +234,6 @@ def test_a_model_that_alters_its_corpus_does_not_alter_the_next_one(study, toy):
     assert after.equals(study.run(models="counts", datasets=toy, out=None).to_frame())
 
 
-@pytest.mark.parametrize(
-    "pattern", ["jobs/*/fit.json", "jobs/*/scores-*.json", "jobs/*/scores-*.npz", "index/*", "datasets/*", "tuning/*"]
-)
-def test_a_truncated_record_is_mended_by_the_next_run(study, pattern):
-    study.run(models="descent", trials=2)
-    before = study.scores()
-    file = min(study.out.glob(pattern))
-    file.write_bytes(file.read_bytes()[:-40])
-    with pytest.warns(DocgaugeWarning, match="damaged"):
-        read_entries([study.out])
-    with pytest.warns(DocgaugeWarning, match="damaged"):
-        study.run(models="descent", trials=2)
-    assert study.scores() == before
-    assert read_entries([study.out])[0].fit.curve
-
-
 @pytest.mark.filterwarnings("ignore::docgauge.errors.DocgaugeWarning")
 @pytest.mark.parametrize("room", [0, 3, 8])
 def test_a_full_disk_loses_nothing(study, monkeypatch, room):
@@ -281,7 +272,7 @@ def test_the_supervised_reference_is_run_once_and_listed_for_each_seed(study):
     entries = study.run(models=["projection", "counts"], tasks="classification", seeds=2).entries
     reference = [entry for entry in entries if entry.model == "naive-bayes"]
     assert [(entry.seed, entry.fit.about.supervised) for entry in reference] == [(0, True), (1, True)]
-    assert len(list(study.out.glob("jobs/reference-*"))) == 1
+    assert len({entry.fit.key for entry in reference}) == 1
 
 
 def test_cost_scores_carry_hardware_and_threads_and_exhibits_are_kept_once(study):
@@ -333,3 +324,49 @@ def test_models_are_taken_in_every_form_and_awkward_names_stay_text(study, toy):
     names = ["../x|y", "=1+1", "A", "a", "čaj"]
     assert [e.model for e in study.run(models=dict.fromkeys(names, "counts"), datasets=toy).entries] == names
     assert "'=1+1" in study.scores()
+
+
+def test_a_refusal_without_a_reason_is_stored_with_one(study):
+    class Terse(dg.Task):
+        def score(self, subject):
+            raise dg.NotApplicable
+
+    results = study.run(models="counts", tasks=[Terse, "knn"])
+    assert str(results.entries[1].reason) == "no reason was given"
+    assert "no reason was given" in results._contents.files()["leaderboard.md"].decode()
+
+
+@pytest.mark.parametrize(
+    ("evidence", "cause"),
+    [
+        ({"statistic": "median", "documents": {"values": [1, 2]}}, "'median' is none of mean"),
+        ({"statistic": "mean", "documents": {"scores": [1, 2]}}, "needs values"),
+        ({"statistic": "mean"}, "needs values"),
+        ({"statistic": "mean", "documents": {"values": ["a", "b"]}}, "must be numbers"),
+        ({"statistic": "mean", "documents": {"values": np.eye(2)}}, "one item for each document"),
+        ({"statistic": "nmi", "documents": {"truth": [1, 2], "predicted": [1]}}, "differ in shape"),
+        ({"documents": {"values": 3}}, "a row for each document"),
+        ({"variance": -1.0}, "its variance is -1"),
+    ],
+)
+def test_a_score_that_no_report_could_read_fails_its_task_and_is_not_stored(study, evidence, cause):
+    class Careless(dg.Task):
+        def score(self, subject):
+            return [dg.Score("share", 0.5, **evidence)]
+
+    results = study.run(models="counts", tasks=[Careless, "knn"])
+    assert [entry.status for entry in results.entries] == ["failed", "done"]
+    assert cause in results.entries[0].reason.text
+    assert set(results.summary().status) == {"failed", "done"}
+
+
+def test_a_new_field_orphans_no_result_and_a_changed_default_does(study):
+    def released(**fields):
+        """The built-in lsa, as a later release might extend it."""
+        hints = dict.fromkeys(fields, Annotated[int, Added(before=1)])
+        later = type("Later", (lsa,), {"name": "lsa", "__module__": lsa.__module__, "__annotations__": hints, **fields})
+        (entry,) = study.run(models=later, params={"lsa": {"hidden": 2}}).entries
+        return entry.fit.key
+
+    lsa = model_class("lsa")
+    assert released() == released(layers=1) != released(layers=2)

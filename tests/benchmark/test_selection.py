@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import docgauge as dg
+from docgauge.benchmark.registry import create_criterion
 from docgauge.benchmark.running import harness
-from docgauge.benchmark.selection import dev_score
 from docgauge.benchmark.task import Subject
 from docgauge.benchmark.tasks.classification import Classification
 from docgauge.benchmark.tasks.knn import NearestNeighbors
@@ -22,7 +22,7 @@ def test_a_dev_score_is_the_tasks_score_on_dev_and_needs_no_test(toy, name, crit
     model = dg.create_model(name).fit(toy.train)
     on_dev = replace(toy, test=toy.dev, labels=replace(toy.labels, test=toy.labels.dev))
     blind = replace(toy, test=None, labels=replace(toy.labels, test=toy.labels.test[:0]))
-    assert dev_score(Subject(model, blind), criterion) == task.score(Subject(model, on_dev))[0].value
+    assert create_criterion(criterion).score(Subject(model, blind)) == task.score(Subject(model, on_dev))[0].value
 
 
 @pytest.mark.filterwarnings("ignore:.*never occur in train")

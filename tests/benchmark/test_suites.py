@@ -1,6 +1,7 @@
 import pytest
 
-from docgauge.benchmark.store.folder import read_suites
+from docgauge.benchmark.planning.suite import study_of
+from docgauge.benchmark.store.reading import read_suites
 from docgauge.errors import InputError
 
 SUITE = """
@@ -147,3 +148,18 @@ def test_a_claim_waits_for_the_datasets_that_have_not_run(study, suite):
     assert "raw" not in why(suite)
     page = study.run(suite, datasets="toy")._contents.files()["leaderboard.md"].decode()
     assert "The suite has not been run on raw." in page
+
+
+@pytest.mark.parametrize(
+    ("suite", "root"),
+    [
+        ("benchmark/a.toml", ""),
+        ("benchmark/quality/a.toml", ""),
+        ("benchmark/quality/old/a.toml", ""),
+        ("benchmark/mine/a.toml", "benchmark/mine"),
+        ("elsewhere/a.toml", "elsewhere"),
+    ],
+)
+def test_a_suites_study_is_the_folder_above_benchmark_unless_it_lies_in_a_study_of_its_own(tmp_path, suite, root):
+    (tmp_path / "benchmark/mine/models").mkdir(parents=True)
+    assert study_of(tmp_path / suite) == tmp_path / root

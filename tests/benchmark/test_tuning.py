@@ -32,7 +32,7 @@ def test_each_criterion_has_its_budget_and_its_winner_is_trained_for_each_seed(s
 def test_a_trial_is_scored_on_dev(study, toy):
     trial = study.run(models="projection", datasets=toy, trials=2).entries[0].tuning.trials[1]
     trained = harness.train(dg.create_model("projection", **trial.params), toy)
-    assert trial.value == trained.selected["precision"]["value"]
+    assert trial.value == trained.selected["precision"].value
 
 
 def test_a_larger_budget_goes_on_from_the_smaller_and_ends_as_if_asked_for_at_once(study):
@@ -90,9 +90,7 @@ def test_a_suite_overrides_the_space_and_cross_validates_on_train(study):
     assert (first.tuning.space, first.tuning.folds) == ({"hidden": {"values": [2, 8]}}, 3)
     assert len(study.fits()) == 2 * 3 + 1
     folds = cross_validation(dg.load_dataset("toy.csv"), 3)
-    values = [
-        harness.train(dg.create_model("descent", hidden=2), fold).selected["precision"]["value"] for fold in folds
-    ]
+    values = [harness.train(dg.create_model("descent", hidden=2), fold).selected["precision"].value for fold in folds]
     assert first.tuning.trials[0].value == pytest.approx(np.mean(values))
 
 
@@ -108,7 +106,7 @@ def test_folds_divide_train_evenly_with_each_label_beside_its_document(toy):
 
 def test_no_trial_is_spent_twice_on_one_point():
     space = {"a": {"values": [[1, 2], [3], None]}, "b": {"low": 1, "high": 5, "log": False}}
-    sampler, points = Sampler(space, {"a": [3], "b": 9}, "precision", 0, 14), []
+    sampler, points = Sampler(space, {"a": [3], "b": 9}, True, 0, 14), []
     while len(points) < 14:
         points += (asked := sampler.ask())
         sampler.tell([point["b"] for point in asked])

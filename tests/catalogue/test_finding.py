@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import docgauge as dg
-from docgauge.benchmark.task_registry import list_tasks, task_class
+from docgauge.benchmark.registry import list_tasks, task_class
 from docgauge.catalogue import use_study
 from docgauge.models.registry import list_models, model_class
 

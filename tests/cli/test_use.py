@@ -42,8 +42,8 @@ def test_train_saves_the_weights_that_the_criterion_chose(cli, toy_csv, criterio
     data = dg.load_dataset(toy_csv, counts="raw")
     trained = harness.train(dg.create_model("lda", hidden=4, epochs=6, seed=3), data)
 
-    assert trained.selected["precision"]["epoch"] != trained.selected["perplexity"]["epoch"]
-    assert f"epoch {trained.selected[criterion]['epoch']}," in printed
+    assert trained.selected["precision"].epoch != trained.selected["perplexity"].epoch
+    assert f"epoch {trained.selected[criterion].epoch}," in printed
     np.testing.assert_array_equal(
         dg.load_model("model").embed(data.test.texts), trained.subject(criterion).model.embed(data.test)
     )

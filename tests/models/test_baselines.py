@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
 import docgauge as dg
-from docgauge.benchmark.selection import dev_score
+from docgauge.benchmark.registry import create_criterion
 from docgauge.benchmark.task import Subject
 from docgauge.datasets.corpus import Corpus
 from docgauge.errors import DocgaugeWarning, InputError
@@ -51,7 +51,7 @@ def test_a_text_has_one_vector_alone_in_a_batch_twice_and_after_a_reload(model, 
 
 def test_all_but_random_learn_and_scoring_teaches_them_nothing(model, toy):
     before = model.get_state()
-    first, second = (dev_score(Subject(model, toy), "precision") for _ in range(2))
+    first, second = (create_criterion("precision").score(Subject(model, toy)) for _ in range(2))
     assert first == second
     assert first < 0.45 if model.name == "random" else first > 0.5
     np.testing.assert_equal(model.get_state(), before)

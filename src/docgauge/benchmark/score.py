@@ -7,6 +7,15 @@ import numpy as np
 
 Statistic = Literal["mean", "exp_ratio", "macro_f1", "nmi", "purity"]
 
+_ARRAYS = {
+    "mean": [("values",)],
+    "exp_ratio": [("values", "weights"), ("values",), ("rates", "weights"), ("rates",)],
+    "macro_f1": [("predicted", "truth")],
+    "nmi": [("predicted", "truth")],
+    "purity": [("predicted", "truth")],
+}
+"""For each statistic, the sets of arrays from which it can be computed."""
+
 
 @dataclass(frozen=True, eq=False)
 class Score:
@@ -33,3 +42,27 @@ class Score:
     """The dataset that a transfer score was measured on."""
     details: dict[str, Any] = field(default_factory=dict)
     """JSON data: what was chosen on dev, the kind of likelihood, and the like."""
+
+    def evidence_fault(self) -> str:
+        """Why no interval could be computed from `statistic`, `documents` and `variance`; empty if they are sound."""
+        arrays = {name: np.asarray(array) for name, array in self.documents.items()}
+        if self.variance is not None and not 0 <= self.variance < np.inf:
+            return f"its variance is {self.variance}"
+        if any(array.ndim == 0 for array in arrays.values()):
+            return "each of its `documents` must be an array with a row for each document"
+        if self.statistic is None:
+            return ""
+        if self.statistic not in _ARRAYS:
+            return f"its statistic {self.statistic!r} is none of {', '.join(_ARRAYS)}"
+        used = next((names for names in _ARRAYS[self.statistic] if arrays.keys() >= set(names)), None)
+        if used is None:
+            needed = " and ".join(_ARRAYS[self.statistic][0])
+            return f"the statistic {self.statistic} needs {needed} in `documents`, which has {sorted(arrays)}"
+        if len({len(array) for array in arrays.values()}) > 1 or len({arrays[name].shape for name in used}) > 1:
+            return "the arrays of its `documents` differ in shape"
+        first = arrays[used[0]]
+        if first.ndim > (2 if self.statistic == "macro_f1" else 1):
+            return f"its {used[0]} must have one item for each document, and not the shape {first.shape}"
+        if "truth" not in used and any(arrays[name].dtype.kind not in "biuf" for name in used):
+            return f"its {used[0]} must be numbers"
+        return ""

@@ -2,18 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 
+from docgauge.benchmark.criterion import Criterion
 from docgauge.benchmark.score import Score
 from docgauge.datasets.dataset import Dataset, Labels, Split
 from docgauge.errors import InputError, Lacking, TrainingDiverged
 from docgauge.models.base import Model
 from docgauge.settings import Configurable
-
-Criterion = Literal["precision", "perplexity"]
 
 
 @dataclass(eq=False)
@@ -55,7 +54,7 @@ class Task(Configurable):
 
     version: ClassVar[int] = 1
     """Raised whenever a built-in task's results change, so that stored ones are not reused."""
-    selection: ClassVar[Criterion] = "precision"
+    selection: ClassVar[str | type[Criterion]] = "precision"
     """The dev criterion by which the scored weights and hyper-parameters are chosen."""
 
     def datasets(self) -> tuple[str, ...]:

@@ -27,7 +27,7 @@ def list_names(
 
         _print_rows(list(list_datasets().items()))
         return
-    from docgauge.benchmark.task_registry import list_tasks
+    from docgauge.benchmark.registry import list_tasks
     from docgauge.models.registry import list_models
 
     listings = (list_models if kind is Kind.models else list_tasks)(thorough=verify)

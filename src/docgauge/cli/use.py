@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -29,8 +29,10 @@ def train(
     settings: Settings = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Default: 0.")] = None,
     select: Annotated[
-        Literal["precision", "perplexity"] | None,
-        typer.Option(help="The dev score that chooses the epoch. Default: precision, where it applies."),
+        str | None,
+        typer.Option(
+            metavar="CRITERION", help="The dev score that chooses the epoch. Default: precision, else perplexity."
+        ),
     ] = None,
     stream: Annotated[bool, typer.Option("--stream", help="Read the file in chunks, for dbn-online.")] = False,
     index: Annotated[bool, typer.Option(help="Keep the opening of each training document, for `search`.")] = True,
@@ -55,11 +57,8 @@ def train(
             summary = f"{len(documents):,} streamed documents"
         else:
             data = load_dataset(dataset, **data_options)
-            kept = training.train_and_save(learner, data, out, select, index)
-            facts = {"epoch": "epoch {:.0f}", "dev_precision": "dev precision@0.02 {:.3f}"}
-            facts["dev_perplexity"] = "dev perplexity {:.1f}"
-            known = [form.format(kept[key]) for key, form in facts.items() if key in kept]
-            summary = ", ".join([f"{len(data.training):,} training documents", *known])
+            facts = training.train_and_save(learner, data, out, select, index)
+            summary = ", ".join([f"{len(data.training):,} training documents", *facts])
     print(printable(f"Saved {learner.name} in {out}: {summary}."))
 
 

@@ -81,7 +81,7 @@ class Results:
 
 def load_results(*folders: str | os.PathLike[str]) -> Results:
     """The results stored in one or more folders that `run` wrote. Nothing is trained or loaded but scores."""
-    from docgauge.benchmark.store.folder import read_entries, read_suites
+    from docgauge.benchmark.store.reading import read_entries, read_suites
 
     paths = [Path(folder) for folder in folders]
     if not (entries := read_entries(paths)):

@@ -1,14 +1,13 @@
 """One model, trained as a study would train it, and saved for use."""
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, cast
 
 from docgauge.assignments import assigned
-from docgauge.benchmark import selection
+from docgauge.benchmark.registry import create_criterion, shared_criteria
 from docgauge.benchmark.running import harness
-from docgauge.benchmark.task import Criterion
+from docgauge.benchmark.store.records import standing_in
 from docgauge.datasets.corpus import Corpus, Stream
 from docgauge.datasets.dataset import Dataset
 from docgauge.errors import InputError
@@ -33,24 +32,29 @@ def require_writable(folder: Path) -> None:
         raise InputError(f"The model cannot be saved in {folder}: {nearest} is not a folder that can be written to.")
 
 
-def train_and_save(
-    model: Model, data: Dataset, folder: Path, criterion: Criterion | None, index: bool
-) -> Mapping[str, float]:
-    """Save the weights that are best by `criterion`. Returns what is known of them: dev scores and their epoch."""
-    possible = selection.criteria(model, data)
-    if criterion and criterion not in possible:
-        needs = "an embedding and labels" if criterion == "precision" else "a likelihood"
-        raise InputError(f"Choosing by dev {criterion} needs {needs}, which {model.name} on {data.name} lacks.")
-    trained = harness.train(model, data)
-    wanted = criterion or next(iter(possible), "precision")
-    subject = trained.subject(wanted)
+def train_and_save(model: Model, data: Dataset, folder: Path, select: str | None, index: bool) -> list[str]:
+    """Save the weights that are best by the criterion `select`. Returns their epoch and dev scores, in words."""
+    criteria = shared_criteria()
+    wanted = create_criterion(select) if select else criteria[0]
+    if select and not wanted.applies(model, data):
+        about = (wanted.__doc__ or "").strip().partition("\n")[0]
+        raise InputError(f"{model.name} on {data.name} cannot be chosen by dev {wanted.name}. {about}".strip())
+    if wanted.name not in [criterion.name for criterion in criteria]:
+        criteria = (wanted,)
+    trained = harness.train(model, data, criteria=criteria)
+    subject = trained.subject(wanted.name)
     _save(model, folder)
     if index and model.can("embed"):
         Library.of_training(subject).write(folder)
-    if not (chosen := trained.selection(wanted)):
-        return {f"dev_{name}": best["value"] for name, best in trained.selected.items()}
-    epoch = trained.selected[chosen]["epoch"]
-    return next((point for point in trained.curve if point["epoch"] == epoch), {})
+    facts, point = [], {}
+    if chosen := standing_in(trained.selected, wanted.name):
+        epoch = trained.selected[chosen].epoch
+        point = next((point for point in trained.curve if point["epoch"] == epoch), {})
+        facts.append(f"epoch {epoch}")
+    for name, best in trained.selected.items():
+        value = point.get(f"dev_{name}", best.value)
+        facts.append(f"dev {best.title} {value:.{3 if abs(value) < 10 else 1}f}")
+    return facts
 
 
 def stream_and_save(model: Model, stream: Stream, folder: Path) -> None:

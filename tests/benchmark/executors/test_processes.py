@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from docgauge.benchmark.store.folder import read_entries
+from docgauge.benchmark.store.reading import read_entries
 from docgauge.errors import InputError
 
 pytestmark = pytest.mark.slow

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from docgauge.benchmark.selection import dev_score
+from docgauge.benchmark.criteria.perplexity import DevPerplexity
 from docgauge.benchmark.task import Subject
 from docgauge.benchmark.tasks.perplexity import Perplexity
 from docgauge.datasets.corpus import Corpus
@@ -62,9 +62,9 @@ def test_the_stored_order_matters_only_when_text_order_is_asked_for():
 
 
 def test_dev_perplexity_follows_the_order_that_the_model_trains_in():
-    assert dev_score(subject_of(LikesRisingIds(order="text"), [range(8)]), "perplexity") == pytest.approx(np.e)
-    assert dev_score(subject_of(LikesRisingIds(), [range(8)]), "perplexity") > 3
-    assert dev_score(subject_of(LikesRisingIds(order="text"), [range(8)], ordered=False), "perplexity") > 3
+    assert DevPerplexity().score(subject_of(LikesRisingIds(order="text"), [range(8)])) == pytest.approx(np.e)
+    assert DevPerplexity().score(subject_of(LikesRisingIds(), [range(8)])) > 3
+    assert DevPerplexity().score(subject_of(LikesRisingIds(order="text"), [range(8)], ordered=False)) > 3
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,11 @@ from docgauge.datasets.dataset import Dataset
 from docgauge.models.base import Model
 from docgauge.settings import keyed
 
-SELECTION_VERSION = 1
-"""Raised whenever the harness or a dev criterion would choose other weights, so that stored fits are not reused."""
+HARNESS_VERSION = 1
+"""Raised whenever the harness would choose other weights, so that stored fits are not reused."""
+
+# What every fit was watched by before criteria were in its key. Never change it.
+_RELEASED_CRITERIA = {"precision": "1", "perplexity": "1"}
 
 
 def digest(*parts: Any) -> str:
@@ -26,13 +29,17 @@ def file_name(label: str, key: str) -> str:
     return f"{re.sub(r'[^a-z0-9]+', '-', label.lower())[:48].strip('-') or 'x'}-{key}"
 
 
-def setup_key(model: Model, code_version: str, data: Dataset) -> str:
-    """All that a fit depends on but its seed. Nothing of the test split is in it."""
+def setup_key(model: Model, code_version: str, data: Dataset, criteria: Mapping[str, str]) -> str:
+    """All that a fit depends on but its seed, with each criterion's code version. Nothing of test is in it."""
     labels = data.labels and [data.labels.fingerprint("train"), data.labels.fingerprint("dev")]
     corpora = [None if corpus is None else corpus.fingerprint for corpus in (data.train, data.dev, data.unlabelled)]
-    params = {name: value for name, value in keyed(type(model), model.params).items() if name != "seed"}
+    params = keyed(type(model), model.params)
+    del params["seed"]
     code = [model.name, code_version, model.inputs_digest()]
-    return digest(SELECTION_VERSION, corpora, labels, code, params, model.placement())
+    parts = [HARNESS_VERSION, corpora, labels, code, params, model.placement()]
+    if criteria != _RELEASED_CRITERIA:
+        parts.append(criteria)
+    return digest(*parts)
 
 
 def task_key(task: Task, code_version: str, data: Dataset, targets: Mapping[str, Dataset]) -> str:

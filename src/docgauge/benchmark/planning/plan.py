@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from docgauge.assignments import typed
-from docgauge.benchmark import selection
+from docgauge.benchmark.criterion import Criterion
 from docgauge.benchmark.planning import keys, variants
+from docgauge.benchmark.planning.jobs import Pairing, PlannedTask
 from docgauge.benchmark.planning.suite import Adjustment, DatasetItem, ModelItem, Shown, Suite, TaskItem
 from docgauge.benchmark.planning.variants import DatasetVariant, Named, Variant
-from docgauge.benchmark.running.job import Job, Scoring
-from docgauge.benchmark.task import Criterion, Task
-from docgauge.benchmark.task_registry import task_class
+from docgauge.benchmark.registry import SHARED_CRITERIA, create_criterion, task_class
+from docgauge.benchmark.task import Task
 from docgauge.benchmark.tuning.spaces import Space, read_space
 from docgauge.catalogue import use_study
 from docgauge.catalogue.versions import code_version
@@ -49,61 +49,15 @@ class Request:
     """Of the suite's file, if there is one. It is stored with the results."""
 
 
-@dataclass(frozen=True, eq=False)
-class PlannedTask:
-    name: str
-    scoring: Scoring
-    targets: Mapping[str, Dataset]
-
-
-@dataclass(frozen=True, eq=False)
-class Cell:
-    """One model on one dataset; or, without a model, the supervised references of that dataset's tasks."""
-
-    suite: Suite
-    dataset: str
-    data: Dataset
-    tasks: tuple[PlannedTask, ...]
-    seeds: tuple[int, ...]
-    shown: Shown | None = None
-    name: str = "references"
-    model: type[Model] | None = None
-    code_version: str = ""
-    params: Mapping[str, Any] = field(default_factory=dict)
-    space: Space = field(default_factory=dict)
-    folds: int = 0
-
-    def create(self, chosen: Mapping[str, Any], seed: int) -> Model:
-        assert self.model
-        values = {**self.params, **chosen}
-        unseeded = self.model(**values, seed=0)
-        return unseeded if unseeded.deterministic else self.model(**values, seed=seed)
-
-    def job(self, chosen: Mapping[str, Any], seed: int, data: Dataset | None = None) -> Job:
-        """The fit with these tuned parameters, and no task yet."""
-        model, data = self.create(chosen, seed), data or self.data
-        key = keys.digest(keys.setup_key(model, self.code_version, data), model.seed)
-        seconds = self.suite.checkpoint_seconds
-        return Job(key, model, data, (), {}, model.placement(), self.code_version, checkpoint_seconds=seconds)
-
-    def tuned_by(self, task: PlannedTask) -> Criterion | None:
-        """The criterion whose search gives this task its parameters: its own if possible, else the other."""
-        if not (self.model and self.space and self.suite.tuning.trials):
-            return None
-        possible = selection.criteria(self.create({}, 0), self.data)
-        allowed = [criterion for criterion in possible if criterion in self.suite.tuning.criteria] or possible
-        return task.scoring.criterion if task.scoring.criterion in allowed else next(iter(allowed), None)
-
-
-def plan(request: Request) -> list[Cell]:
-    """The cells of this request's shard, a dataset at a time."""
-    cells = list(_Planner(request).cells())
-    if not cells:
+def plan(request: Request) -> list[Pairing]:
+    """The pairings of this request's shard, a dataset at a time."""
+    pairings = list(_Planner(request).pairings())
+    if not pairings:
         raise InputError("There is nothing to run: the suite allows none of these models and tasks on these datasets.")
     index, count = request.shard
     if count == 1:
-        return cells
-    return [part for cell in cells for part in _parts(cell)][(index - 1) % count :: count]
+        return pairings
+    return [part for pairing in pairings for part in _parts(pairing)][(index - 1) % count :: count]
 
 
 def outline(request: Request) -> tuple[list[str], list[str], dict[str, list[str]]]:
@@ -117,11 +71,11 @@ def outline(request: Request) -> tuple[list[str], list[str], dict[str, list[str]
     return [each.name for each in planner.models], [each.name for each in planner.datasets], scope
 
 
-def _parts(cell: Cell) -> list[Cell]:
-    """The smallest pieces of a cell that share no fit, so that no two shards do the same work."""
-    if not cell.model or cell.create({}, 0).deterministic or any(map(cell.tuned_by, cell.tasks)):
-        return [cell]
-    return [replace(cell, seeds=(seed,)) for seed in cell.seeds]
+def _parts(pairing: Pairing) -> list[Pairing]:
+    """The smallest pieces of a pairing that share no fit, so that no two shards do the same work."""
+    if not pairing.model or pairing.create({}, 0).deterministic or any(map(pairing.tuned_by, pairing.tasks)):
+        return [pairing]
+    return [replace(pairing, seeds=(seed,)) for seed in pairing.seeds]
 
 
 class _Planner:
@@ -154,11 +108,15 @@ class _Planner:
             lambda item: [variants.task_variant(item)],
             lambda name, spec: TaskItem(name=name, task=spec),
         )
+        self.criteria: dict[Any, Criterion] = {}
+        self.criterion_versions: dict[str, str] = {}
+        self.shared_criteria = tuple(map(self._criterion, SHARED_CRITERIA))
+        self.tuning_criteria = tuple(map(self._criterion, self.suite.tuning.criteria or ()))
         self._check_restrictions()
         self._override(request.params)
         self.outside_targets: dict[str, Dataset] = {}
 
-    def cells(self) -> Iterator[Cell]:
+    def pairings(self) -> Iterator[Pairing]:
         # Names and parameters come first: they are checked in an instant, and a corpus may need downloading.
         tasks = {variant.name: self._task(variant) for variant in self.tasks}
         settings = {
@@ -172,22 +130,35 @@ class _Planner:
             if not (allowed and models):
                 continue
             planned = {each.name: self._planned(each, tasks[each.name], dataset) for each in allowed}
-            common = Cell(self.suite, dataset.name, dataset.data, (), tuple(self.suite.seeds), _shown(dataset))
+            common = Pairing(
+                self.suite,
+                dataset.name,
+                dataset.data,
+                tasks=(),
+                seeds=tuple(self.suite.seeds),
+                shared_criteria=self.shared_criteria,
+                tuning_criteria=self.tuning_criteria,
+                criterion_versions=self.criterion_versions,
+                shown=_shown(dataset),
+            )
             for model in models:
                 if own := tuple(planned[each.name] for each in allowed if self.allows(each.item.models, model)):
-                    yield self._cell(replace(common, tasks=own), model, *settings[dataset.name, model.name])
-            referring = [each for each in planned.values() if type(each.scoring.task).reference is not Task.reference]
+                    yield self._pairing(replace(common, tasks=own), model, *settings[dataset.name, model.name])
+            referring = [each for each in planned.values() if type(each.task).reference is not Task.reference]
             if referring:
                 yield replace(common, tasks=tuple(referring))
 
-    def _cell(self, common: Cell, model: Variant[ModelItem], params: dict[str, Any], space: Space) -> Cell:
+    def _pairing(self, common: Pairing, model: Variant[ModelItem], params: dict[str, Any], space: Space) -> Pairing:
         cls, folds = self.model_class(model.spec), model.item.folds or 0
         if folds > len(common.data.train):
             raise InputError(f"{common.dataset} has too few training documents for the {folds} folds of {model.name}.")
         code = self.code_version(cls)
-        cell = replace(common, name=model.name, model=cls, code_version=code, params=params, space=space, folds=folds)
-        cell.job({}, 0)  # Reads the files that the parameters name, and looks for the device.
-        return cell
+        pairing = replace(
+            common, name=model.name, model=cls, code_version=code, params=params, space=space, folds=folds
+        )
+        # This reads the files that the parameters name, and looks for the device.
+        pairing.job({}, 0, pairing.tasks[0].criterion)
+        return pairing
 
     def _settings(self, model: Variant[ModelItem], dataset: DatasetVariant) -> tuple[dict[str, Any], Space]:
         """The fixed parameters of a model on a dataset, and the space of the others."""
@@ -210,11 +181,21 @@ class _Planner:
 
     def _planned(self, variant: Variant[TaskItem], task: Task, dataset: DatasetVariant) -> PlannedTask:
         targets = {name: self._target(name) for name in task.datasets()}
-        criterion = variant.item.selection or task.selection
+        criterion = self._criterion(variant.item.selection or task.selection)
         read = keys.task_key(task, self.code_version(type(task)), dataset.data, targets)
         # Words are looked up while a fit is scored, so other words must bring that about again.
-        key = keys.digest(read, criterion, *keys.shown_parts(dataset.item.show))
-        return PlannedTask(variant.name, Scoring(key, task, criterion), targets)
+        key = keys.digest(read, criterion.name, *keys.shown_parts(dataset.item.show))
+        return PlannedTask(variant.name, key, task, criterion, targets)
+
+    def _criterion(self, spec: Any) -> Criterion:
+        """One object for each, however often and in whichever way it is named."""
+        if spec not in self.criteria:
+            criterion = create_criterion(spec)
+            version = self.code_version(type(criterion))
+            if self.criterion_versions.setdefault(criterion.name, version) != version:
+                raise InputError(f"Two dev criteria are named {criterion.name!r}. Give one another `name`.")
+            self.criteria[spec] = self.criteria.setdefault(criterion.name, criterion)
+        return self.criteria[spec]
 
     def _target(self, name: str) -> Dataset:
         for variant in self.all_datasets:
@@ -235,6 +216,8 @@ class _Planner:
         """A misspelt name must be refused even where this run would never consult it."""
         for item in (*self.suite.datasets, *self.suite.models, *self.suite.tasks):
             datasets = [*(getattr(item, "datasets", None) or ()), *getattr(item, "on", ())]
+            if selection := getattr(item, "selection", None):
+                self._criterion(selection)
             variants.names_among("dataset", datasets, self.all_datasets)
             variants.names_among("model", getattr(item, "models", None) or (), self.all_models)
 

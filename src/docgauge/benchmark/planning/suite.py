@@ -4,11 +4,10 @@ import json
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self, get_args
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError, field_validator, model_validator
 
-from docgauge.benchmark.task import Criterion
 from docgauge.errors import InputError, unknown
 from docgauge.settings import NonNegative, Positive
 
@@ -81,7 +80,7 @@ class TaskItem(_Item):
     subject = "task"
     task: Any
     settings: dict[str, Any] = {}
-    selection: Criterion | None = None
+    selection: str | None = None
     datasets: list[str] | None = None
     models: list[str] | None = None
 
@@ -89,7 +88,8 @@ class TaskItem(_Item):
 class TuningSettings(_Table):
     trials: Annotated[int, Field(ge=0, strict=True)] = 0
     seed: Seed = 0
-    criteria: Annotated[list[Criterion], Field(min_length=1)] = list(get_args(Criterion))
+    criteria: Annotated[list[str], Field(min_length=1)] | None = None
+    """By default each task's own."""
 
 
 class Suite(_Table):
@@ -154,4 +154,10 @@ def read_suite(file: str | os.PathLike[str]) -> dict[str, Any]:
 def study_of(file: str | os.PathLike[str]) -> Path:
     """The folder that holds a suite's `models/` and `datasets/`: the one above `benchmark/`, else its own."""
     folder = Path(file).absolute().parent
-    return folder.parent if folder.name == "benchmark" else folder
+    for place in (folder, *folder.parents):
+        if place.name == "benchmark":
+            return place.parent
+        # A study may itself lie somewhere under a folder of that name.
+        if any((place / part).is_dir() for part in ("models", "datasets", "benchmark")):
+            break
+    return folder

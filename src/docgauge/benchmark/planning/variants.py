@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, Generic, TypeGuard, TypeVar
 
 from docgauge.benchmark.planning.suite import DatasetItem, ModelItem, TaskItem
+from docgauge.benchmark.registry import task_class
 from docgauge.benchmark.task import Task
-from docgauge.benchmark.task_registry import task_class
 from docgauge.datasets.dataset import Dataset
 from docgauge.datasets.load import list_datasets, load_dataset
 from docgauge.errors import DocgaugeWarning, InputError, unknown

@@ -15,10 +15,11 @@ from scipy import sparse
 from sklearn.manifold import TSNE
 from threadpoolctl import threadpool_limits
 
+from docgauge.benchmark.criterion import Judged
 from docgauge.benchmark.measures.similarity import unit_rows
 from docgauge.benchmark.neighbors import similar_words
 from docgauge.benchmark.planning.suite import Shown
-from docgauge.benchmark.task import Criterion, Subject
+from docgauge.benchmark.task import Subject
 from docgauge.benchmark.tasks.coherence import coherences
 from docgauge.benchmark.tasks.inputs import indicators, topics
 from docgauge.benchmark.tasks.perplexity import in_order, trained_order
@@ -26,19 +27,22 @@ from docgauge.datasets.dataset import Dataset
 from docgauge.datasets.packed import Packed
 from docgauge.errors import NotApplicable
 
+VERSION = 1
+"""Raised whenever an exhibit changes, so that a run collects it again from the stored weights."""
+
 TOPICS, TOPIC_WORDS = 50, 10
 PROBE_WORDS, NEIGHBORS = 12, 5
 MAP_DOCUMENTS = 500
 LOSS_DOCUMENTS, LOSS_WORDS = 50, 60
 
 
-def collect(subject: Subject, criterion: Criterion, shown: Shown | None = None) -> dict[str, Any]:
-    """JSON data from the weights that `criterion` chose. What the model or the data cannot give is left out."""
+def collect(subject: Subject, judged: Judged, shown: Shown | None = None) -> dict[str, Any]:
+    """JSON data from the weights chosen for what is `judged`. What the model or the data cannot give is left out."""
     makers: dict[str, Callable[[Subject], Any]] = {"topics": _topics}
-    makers |= {"word_losses": _word_losses} if criterion == "perplexity" else {"neighbors": _neighbors, "map": _map}
+    makers |= {"word_losses": _word_losses} if judged == "likelihood" else {"neighbors": _neighbors, "map": _map}
     if shown and shown.topics:
         makers["chosen_topics"] = partial(_topics_of, shown.topics)
-    if shown and shown.neighbors and criterion == "precision":
+    if shown and shown.neighbors and judged == "embedding":
         makers["chosen_neighbors"] = partial(_neighbors_of, shown.neighbors)
     exhibits = {}
     for name, make in makers.items():

@@ -5,7 +5,7 @@ import math
 import time
 import warnings
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,10 +14,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from docgauge.benchmark.criterion import Criterion
+from docgauge.benchmark.registry import shared_criteria
 from docgauge.benchmark.running.environment import Meter
-from docgauge.benchmark.selection import better, criteria, dev_score, standing_in
-from docgauge.benchmark.store.serial import FORMAT
-from docgauge.benchmark.task import Criterion, Subject
+from docgauge.benchmark.store.records import Best, standing_in
+from docgauge.benchmark.task import Subject
 from docgauge.catalogue.versions import is_built_in
 from docgauge.datasets.dataset import Dataset
 from docgauge.disk import durably_replacing
@@ -29,6 +30,7 @@ from docgauge.models.training import IterativeModel
 from docgauge.progress import progress
 
 DEFAULT_PATIENCE = 5
+_CHECKPOINT_FORMAT = 1
 
 _warm: set[tuple[type, Placement]] = set()
 
@@ -43,25 +45,21 @@ class Checkpoints:
 
 @dataclass(eq=False)
 class Trained:
-    """A finished fit, from which the weights chosen by either criterion can be had."""
+    """A finished fit, from which the weights chosen by each criterion can be had."""
 
     model: Model
     data: Dataset
     curve: list[dict[str, float]] = field(default_factory=list)
-    selected: dict[str, dict[str, float]] = field(default_factory=dict)
-    """By criterion: the best dev `value`, and for a model that trains in passes its `epoch`."""
+    selected: dict[str, Best] = field(default_factory=dict)
+    """By criterion."""
     cost: dict[str, float] = field(default_factory=dict)
     _states: dict[str, Any] = field(default_factory=dict)
     _probes: dict[str, list[float]] = field(default_factory=dict)
     _embeddings: dict[str, dict[str, Any]] = field(default_factory=dict)
 
-    def selection(self, criterion: Criterion) -> str:
-        """The criterion that stands for the wanted one, or "" for a model that is scored as it returned."""
-        return standing_in(self.selected, criterion)
-
-    def subject(self, criterion: Criterion) -> Subject:
+    def subject(self, criterion: str) -> Subject:
         """Put the weights chosen by `criterion` into the model. A subject taken earlier is then out of date."""
-        if chosen := self.selection(criterion):
+        if chosen := standing_in(self.selected, criterion):
             self.model.set_state(self._states[chosen])
             if not behaves_as(self.model, self.data, self._probes[chosen]):
                 raise InputError(
@@ -72,18 +70,20 @@ class Trained:
         return Subject(self.model, self.data, cost=self.cost, _embeddings=self._embeddings.setdefault(chosen, {}))
 
 
-def train(model: Model, data: Dataset, checkpoints: Checkpoints | None = None) -> Trained:
+def train(
+    model: Model, data: Dataset, checkpoints: Checkpoints | None = None, criteria: Sequence[Criterion] = ()
+) -> Trained:
     """Fit `model` on the training documents, looking at dev after its passes if it has any."""
-    blind = _without_test(data)
+    blind, criteria = _without_test(data), criteria or shared_criteria()
     trained, meter = Trained(model, data), Meter()
     if model.can("fit_epochs"):
-        _Passes(trained, blind, meter, checkpoints).run()
+        _Passes(trained, blind, criteria, meter, checkpoints).run()
     else:
         corpus = blind.training
         with meter.running():
             model.fit(corpus, blind.dev)
         subject = Subject(model, blind)
-        trained.selected = {name: {"value": value} for name, value in _dev_scores(subject).items()}
+        trained.selected = {each.name: _best(each, value) for each, value in _dev_scores(subject, criteria).items()}
         trained._embeddings[""] = subject._embeddings
     corpus_mb = (blind.training.tokens.ids.nbytes + blind.training.tokens.offsets.nbytes) / 2**20
     trained.cost.update(fit_seconds=meter.seconds, peak_memory_mb=meter.added_mb + corpus_mb)
@@ -121,8 +121,16 @@ def behaves_as(model: Model, data: Dataset, expected: list[float]) -> bool:
 class _Passes:
     """One run through `fit_epochs`."""
 
-    def __init__(self, trained: Trained, blind: Dataset, meter: Meter, checkpoints: Checkpoints | None) -> None:
+    def __init__(
+        self,
+        trained: Trained,
+        blind: Dataset,
+        criteria: Sequence[Criterion],
+        meter: Meter,
+        checkpoints: Checkpoints | None,
+    ) -> None:
         self.trained, self.model, self.blind, self.meter = trained, trained.model, blind, meter
+        self.criteria = criteria
         # A subclass with passes of its own may hold more than the shared loop would keep.
         resumable = type(self.model).fit_epochs is IterativeModel.fit_epochs
         self.checkpoints = checkpoints if resumable else None
@@ -155,7 +163,10 @@ class _Passes:
             with self.meter.running():
                 return iter(self.model.fit_epochs(corpus, dev))
         trained = self.trained
-        trained.curve[:], trained.selected, trained._states, trained._probes = kept["selection"]
+        trained.curve[:], selected, trained._states, trained._probes = kept["selection"]
+        trained.selected = {
+            each.name: _best(each, **selected[each.name]) for each in self.criteria if each.name in selected
+        }
         self.checked, self.stale, self.meter.seconds, self.meter.added_mb = kept["progress"]
         return self.model.resume_epochs(corpus, dev, kept["model"])
 
@@ -178,30 +189,34 @@ class _Passes:
         """Score the present weights on dev, and keep them for each criterion that they improve."""
         trained, subject = self.trained, Subject(self.model, self.blind)
         self.checked = len(trained.curve)
-        scores = _dev_scores(subject)
+        scores = _dev_scores(subject, self.criteria)
         for point in trained.curve[-1:]:
-            point.update({f"dev_{name}": _rounded(value) for name, value in scores.items()})
+            point.update({f"dev_{criterion.name}": _rounded(value) for criterion, value in scores.items()})
         best = trained.selected
-        improved = [name for name in scores if name not in best or better(name, scores[name], best[name]["value"])]
+        improved = [
+            each for each in scores if each.name not in best or each.prefers(scores[each], best[each.name].value)
+        ]
         if not improved:
             self.stale += bool(scores)
             return
         self.stale = 0
         weights, signature = copy.deepcopy(self.model.get_state()), probe(self.model, self.blind)
-        for name in improved:
-            best[name] = {"epoch": self.checked, "value": scores[name]}
+        # The tasks need these very embeddings. They are copied, since they may be views of live weights.
+        embeddings = {split: rows.copy() for split, rows in subject._embeddings.items()}
+        for criterion in improved:
+            name = criterion.name
+            best[name] = _best(criterion, scores[criterion], self.checked)
             trained._states[name], trained._probes[name] = weights, signature
-        if "precision" in improved:
-            # The tasks need these very embeddings. They are copied, since they may be views of live weights.
-            trained._embeddings["precision"] = {split: rows.copy() for split, rows in subject._embeddings.items()}
+            trained._embeddings[name] = embeddings if criterion.judges == "embedding" else {}
 
     def _keep(self, file: Path) -> None:
         assert isinstance(self.model, IterativeModel)
         trained = self.trained
+        selected = {name: {"value": best.value, "epoch": best.epoch} for name, best in trained.selected.items()}
         kept = {
-            "format": FORMAT,
+            "format": _CHECKPOINT_FORMAT,
             "model": self.model.checkpoint(),
-            "selection": [trained.curve, trained.selected, trained._states, trained._probes],
+            "selection": [trained.curve, selected, trained._states, trained._probes],
             "progress": [self.checked, self.stale, self.meter.seconds, self.meter.added_mb],
         }
         try:
@@ -214,19 +229,24 @@ class _Passes:
 def _read_checkpoint(file: Path) -> dict[str, Any] | None:
     try:
         kept = state.read(file)
-        return kept if kept["format"] == FORMAT else None
+        return kept if kept["format"] == _CHECKPOINT_FORMAT else None
     except (OSError, ValueError, LookupError, EOFError, zipfile.BadZipFile):
         return None  # Without a sound checkpoint the fit starts again, and ends the same.
 
 
-def _dev_scores(subject: Subject) -> dict[str, float]:
+def _dev_scores(subject: Subject, criteria: Sequence[Criterion]) -> dict[Criterion, float]:
     scores = {}
-    for criterion in criteria(subject.model, subject.data) if len(subject.data.dev) else ():
-        with suppress(NotApplicable):
-            scores[str(criterion)] = value = float(dev_score(subject, criterion))
-            if not math.isfinite(value):
-                raise TrainingDiverged(f"{subject.model.name} diverged: its dev {criterion} is {value}.")
+    for criterion in criteria:
+        if len(subject.data.dev) and criterion.applies(subject.model, subject.data):
+            with suppress(NotApplicable):
+                scores[criterion] = value = float(criterion.score(subject))
+                if not math.isfinite(value):
+                    raise TrainingDiverged(f"{subject.model.name} diverged: its dev {criterion.name} is {value}.")
     return scores
+
+
+def _best(criterion: Criterion, value: float, epoch: int | None = None) -> Best:
+    return Best(value=value, epoch=epoch, title=criterion.title or criterion.name, judges=criterion.judges)
 
 
 def _without_test(data: Dataset) -> Dataset:

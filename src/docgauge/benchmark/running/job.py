@@ -1,10 +1,10 @@
-"""A job: one fit and the tasks that score it, with a folder that holds what is finished."""
+"""Carries out one job: the fit, unless its weights are stored, and then each task that is not finished."""
 
 import math
 import shutil
 import traceback
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,49 +12,19 @@ from typing import Any
 
 import numpy as np
 
-from docgauge.benchmark import selection
+from docgauge.benchmark.criterion import Criterion
 from docgauge.benchmark.planning import keys
-from docgauge.benchmark.planning.suite import Shown
+from docgauge.benchmark.planning.jobs import Job, PlannedTask
 from docgauge.benchmark.running import environment, exhibits, harness
 from docgauge.benchmark.score import Score
-from docgauge.benchmark.store.folder import CHECKPOINT, ERROR_LOG, FIT, WEIGHTS, exhibits_file, read_fit, read_scorings
-from docgauge.benchmark.store.serial import Record, as_json, read_record, write_record, write_results
-from docgauge.benchmark.task import Criterion, Subject, Task
-from docgauge.datasets.dataset import Dataset
+from docgauge.benchmark.store.folder import CHECKPOINT, ERROR_LOG, FIT, WEIGHTS, JobRecords
+from docgauge.benchmark.store.records import Environment, Exhibits, Fit, Reason, Scoring, Traits, standing_in
+from docgauge.benchmark.store.serial import as_json, write_record, write_scorings
+from docgauge.benchmark.task import Subject, Task
 from docgauge.errors import DocgaugeWarning, InputError, NotApplicable, TrainingDiverged, routing_warnings
 from docgauge.models.base import Model
-from docgauge.models.compute.runtime import Placement, use_device
+from docgauge.models.compute.runtime import use_device
 from docgauge.models.saving import load_model
-
-
-@dataclass(frozen=True, eq=False)
-class Scoring:
-    """One task to score, by the weights of one criterion."""
-
-    key: str
-    task: Task
-    criterion: Criterion
-
-
-@dataclass(frozen=True, eq=False)
-class Job:
-    key: str
-    model: Model | None
-    """Not yet fitted. None for a task's supervised references, which need no model."""
-    data: Dataset
-    scorings: tuple[Scoring, ...] = ()
-    targets: Mapping[str, Dataset] = field(default_factory=dict)
-    placement: Placement = field(default_factory=Placement)
-    code_version: str = ""
-    exhibits: str = ""
-    """The key under which to keep topics, neighbours and the like; none are kept without one."""
-    shown: Shown | None = None
-    checkpoint_seconds: float = 60.0
-
-    @property
-    def name(self) -> str:
-        """Of its folder."""
-        return keys.file_name(self.model.name if self.model else "reference", self.key)
 
 
 @dataclass
@@ -69,10 +39,10 @@ class Outcome:
     warnings: list[str] = field(default_factory=list)
 
 
-def is_done(job: Job, folder: Path) -> bool:
-    if job.model and read_fit(folder) is None:
+def is_done(job: Job, records: JobRecords) -> bool:
+    if job.model and records.fit is None:
         return False
-    return not job.scorings or read_scorings(folder).keys() >= {scoring.key for scoring in job.scorings}
+    return all(task.key in records.scorings for task in job.tasks) and not _outdated_exhibits(job, records)
 
 
 def execute(job: Job, folder: Path) -> Outcome:
@@ -92,42 +62,50 @@ def execute(job: Job, folder: Path) -> Outcome:
 class _Execution:
     def __init__(self, job: Job, folder: Path, outcome: Outcome) -> None:
         self.job, self.folder, self.outcome = job, folder, outcome
-        finished = read_scorings(folder)
-        self.pending = list({each.key: each for each in job.scorings if each.key not in finished}.values())
-        self.file = folder / f"scores-{keys.digest([each.key for each in self.pending])[:10]}.json"
-        self.results: dict[str, Record] = {}
+        self.records = JobRecords.loose(folder)
+        self.pending = list({task.key: task for task in job.tasks if task.key not in self.records.scorings}.values())
+        self.file = folder / f"scores-{keys.digest([task.key for task in self.pending])[:10]}.json"
+        self.scorings: dict[str, Scoring] = {}
+        self.here = Environment(**environment.describe(job.placement))
 
     def run(self) -> None:
-        if (model := self.job.model) is None:
+        model, fit = self.job.model, self.records.fit
+        if model is None:
             self._score_references()
             return
-        fit, trained = read_fit(self.folder), None
-        stored = self._load_subjects(model, fit) if fit else None
+        # Embedding is timed, so it comes before whatever else a model may compute and keep.
+        wanted = [*(task.criterion for task in self.pending), *_outdated_exhibits(self.job, self.records)]
+        criteria = sorted(dict.fromkeys(wanted), key=lambda criterion: criterion.judges != "embedding")
+        trained, stored = None, self._load_subjects(model, fit, criteria) if fit else None
         if fit is None or stored is None:
+            if fit and not self.pending:
+                return  # Exhibits alone are not worth a fit.
             fit, trained = self._train(model)
-        for scoring in self.pending if "not_applicable" in fit else ():
-            self._keep(scoring, {"status": "n/a", "reason": fit["not_applicable"], "scores": []})
-        wanted = () if "not_applicable" in fit else sorted({each.criterion for each in self.pending}, reverse=True)
-        for criterion in wanted:
-            subject = trained.subject(criterion) if trained else (stored or {})[criterion]
-            self._score(replace(subject, targets=self.job.targets), criterion, fit)
+        if fit.not_applicable:
+            for task in self.pending:
+                self._keep(task, status="n/a", reason=fit.not_applicable)
+            return
+        for criterion in criteria:
+            self._score(trained.subject(criterion.name) if trained else (stored or {})[criterion], criterion, fit)
 
-    def _train(self, model: Model) -> tuple[Record, harness.Trained | None]:
-        fit: Record = {"key": self.job.key, "model": model.name, "params": model.params, "curve": [], "selected": {}}
-        fit |= {"cost": {}, "environment": environment.describe(self.job.placement)}
-        if model.placement() != self.job.placement:
-            raise InputError(f"{model.name} would run on {model.placement()} here, not on {self.job.placement}.")
-        checkpoints = harness.Checkpoints(self.folder / CHECKPOINT, self.job.checkpoint_seconds)
-        harness.warm_up(model, self.job.data)
-        trained = None
+    def _train(self, model: Model) -> tuple[Fit, harness.Trained | None]:
+        job = self.job
+        if model.placement() != job.placement:
+            raise InputError(f"{model.name} would run on {model.placement()} here, not on {job.placement}.")
+        checkpoints = harness.Checkpoints(self.folder / CHECKPOINT, job.checkpoint_seconds)
+        params, trained = model.params, None
+        found: dict[str, Any]
+        harness.warm_up(model, job.data)
         try:
-            trained = harness.train(model, self.job.data, checkpoints)
-        except NotApplicable as reason:
-            fit["not_applicable"] = str(reason)
-        if trained:
-            fit |= {"curve": trained.curve, "selected": trained.selected, "cost": trained.cost}
-            fit["weights"] = self._save_weights(trained)
-        write_record(self.folder / FIT, fit | {"about": _about(model, self.job.code_version)})
+            trained = harness.train(model, job.data, checkpoints, job.criteria)
+        except NotApplicable as error:
+            found = {"not_applicable": Reason.of(error)}
+        else:
+            found = {"curve": trained.curve, "selected": trained.selected, "cost": trained.cost}
+            found["weights"] = self._save_weights(trained)
+        about = _traits(model, job.code_version)
+        fit = Fit(key=job.key, model=model.name, params=params, about=about, environment=self.here, **found)
+        write_record(self.folder / FIT, fit)
         checkpoints.file.unlink(missing_ok=True)
         return fit, trained
 
@@ -135,9 +113,8 @@ class _Execution:
         """Save each chosen set of weights as a model. Returns what `harness.probe` gives for each."""
         probes = {}
         shutil.rmtree(self.folder / WEIGHTS, ignore_errors=True)
-        criteria: tuple[Criterion, ...] = ("perplexity", "precision")
-        for name, criterion in {trained.selection(each) or "final": each for each in criteria}.items():
-            model = trained.subject(criterion).model
+        for chosen in dict.fromkeys(standing_in(trained.selected, each.name) for each in self.job.criteria):
+            model, name = trained.subject(chosen).model, chosen or "final"
             try:
                 model.save(self.folder / WEIGHTS / name)
                 probes[name] = harness.probe(model, self.job.data)
@@ -147,71 +124,81 @@ class _Execution:
                 warnings.warn(message, DocgaugeWarning, stacklevel=2)
         return probes
 
-    def _load_subjects(self, model: Model, fit: Record) -> dict[str, Subject] | None:
-        """The stored weights that the pending tasks need, or None unless all are there and are what was saved."""
+    def _load_subjects(self, model: Model, fit: Fit, criteria: list[Criterion]) -> dict[Criterion, Subject] | None:
+        """The stored weights for each criterion, or None unless all are there and are what was saved."""
+        if fit.not_applicable:
+            return {}
         subjects = {}
-        for criterion in () if "not_applicable" in fit else {each.criterion for each in self.pending}:
-            name = selection.standing_in(fit["selected"], criterion) or "final"
+        for criterion in criteria:
+            name = standing_in(fit.selected, criterion.name) or "final"
             try:
                 # The key vouches for the code, whose version may read differently once it has travelled.
                 with warnings.catch_warnings(action="ignore", category=DocgaugeWarning):
                     loaded = load_model(self.folder / WEIGHTS / name, type(model))
-                if not harness.behaves_as(loaded, self.job.data, fit["weights"][name]):
+                if not harness.behaves_as(loaded, self.job.data, fit.weights[name]):
                     return None
             except Exception:  # Weights are only a cache, and a plugin's own code may fail on them in any way.
                 return None
-            subjects[str(criterion)] = Subject(loaded, self.job.data)
+            subjects[criterion] = Subject(loaded, self.job.data)
         return subjects
 
-    def _score(self, subject: Subject, criterion: Criterion, fit: Record) -> None:
-        scorings = [each for each in self.pending if each.criterion == criterion]
-        here, cost = environment.describe(self.job.placement), dict(fit["cost"])
-        if criterion == "precision":
-            cost = _with_embedding(cost, subject)
-        places = {name: here if name == "embed_seconds" else fit["environment"] for name in cost}
-        machines = {name: {"hardware": at["hardware"], "threads": at["threads"]} for name, at in places.items()}
+    def _score(self, subject: Subject, criterion: Criterion, fit: Fit) -> None:
+        cost = _with_embedding(fit.cost, subject) if criterion.judges == "embedding" else fit.cost
+        trained_on = fit.environment or self.here
+        places = {name: trained_on if name in fit.cost else self.here for name in cost}
+        machines = {name: {"hardware": place.hardware, "threads": place.threads} for name, place in places.items()}
         subject = replace(subject, cost=cost, measured_on=machines)
         self._exhibit(subject, criterion)
-        common = {"selection": selection.standing_in(fit["selected"], criterion), "cost": cost}
-        for scoring in scorings:
-            with self._guarding(scoring, common):
-                scores = _checked(scoring.task.score(subject), scoring.task)
-                self._keep(scoring, {"status": "done", "scores": scores, **common})
+        selection = standing_in(fit.selected, criterion.name)
+        for task in self.pending:
+            if task.criterion is criterion:
+                with self._guarding(task, selection):
+                    scores = task.task.score(replace(subject, targets=task.targets))
+                    self._keep(task, scores=_checked(scores, task.task), selection=selection)
 
     def _score_references(self) -> None:
-        for scoring in self.pending:
-            with self._guarding(scoring, {}):
-                found = scoring.task.reference(self.job.data)
-                scores = [score for name in found for score in _checked(found[name], scoring.task)]
+        for task in self.pending:
+            with self._guarding(task, ""):
+                found = task.task.reference(self.job.data)
+                scores = [score for name in found for score in _checked(found[name], task.task)]
                 owners = [name for name in found for _ in found[name]]
-                here = environment.describe(self.job.placement)
-                self._keep(scoring, {"status": "done", "scores": scores, "owners": owners, "environment": here})
+                self._keep(task, scores=scores, owners=owners, environment=self.here)
 
     def _exhibit(self, subject: Subject, criterion: Criterion) -> None:
-        file = exhibits_file(self.folder, self.job.exhibits, criterion)
-        if not self.job.exhibits or read_record(file, "exhibits"):
+        key = self.job.exhibits
+        held = self.records.exhibits(key).get(criterion.name)
+        if not key or (held and held.version >= exhibits.VERSION):
             return
         try:
-            if collected := exhibits.collect(subject, criterion, self.job.shown):
-                write_record(file, {"exhibits": collected})
+            collected = exhibits.collect(subject, criterion.judges, self.job.shown)
+            if collected or held:
+                self.records.keep_exhibits(key, criterion.name, Exhibits(exhibits=collected, version=exhibits.VERSION))
         except Exception as error:  # An illustration is not worth a score.
             message = f"The report will show no topics or neighbours for {subject.model.name}: {error}"
             warnings.warn(message, DocgaugeWarning, stacklevel=2)
 
     @contextmanager
-    def _guarding(self, scoring: Scoring, common: Record) -> Iterator[None]:
+    def _guarding(self, task: PlannedTask, selection: str) -> Iterator[None]:
         """A task that does not apply is finished. One that fails is not, and the others go on."""
         try:
             yield
-        except NotApplicable as reason:
-            self._keep(scoring, {"status": "n/a", "reason": str(reason), "scores": [], **common})
+        except NotApplicable as error:
+            self._keep(task, status="n/a", reason=Reason.of(error), selection=selection)
         except Exception as error:
-            self.outcome.task_errors[scoring.key] = _explain(error, self.folder)
+            self.outcome.task_errors[task.key] = _explain(error, self.folder)
 
-    def _keep(self, scoring: Scoring, result: Record) -> None:
-        results = self.results | {scoring.key: {"task": scoring.task.name, "settings": scoring.task.params, **result}}
-        write_results(self.file, results)
-        self.results = results
+    def _keep(self, task: PlannedTask, **result: Any) -> None:
+        scorings = self.scorings | {task.key: Scoring(task=task.task.name, settings=task.task.params, **result)}
+        write_scorings(self.file, scorings)
+        self.scorings = scorings
+
+
+def _outdated_exhibits(job: Job, records: JobRecords) -> list[Criterion]:
+    """The criteria whose exhibits are from older code, and can be collected again from stored weights."""
+    if not job.exhibits or not (records.folder / WEIGHTS).is_dir():
+        return []
+    old = [name for name, held in records.exhibits(job.exhibits).items() if held.version < exhibits.VERSION]
+    return [task.criterion for task in job.tasks if task.criterion.name in old]
 
 
 def _with_embedding(cost: dict[str, float], subject: Subject) -> dict[str, float]:
@@ -228,24 +215,29 @@ def _with_embedding(cost: dict[str, float], subject: Subject) -> dict[str, float
 def _checked(scores: Any, task: Task) -> list[Score]:
     if not isinstance(scores, list | tuple) or not all(isinstance(score, Score) for score in scores):
         raise InputError(f"The task {task.name} must return a list of Score objects.")
+    if not all(isinstance(score.metric, str) and isinstance(score.target, str) for score in scores):
+        raise InputError(f"The task {task.name} must give each Score the name of its metric first, then its value.")
     if len({(score.metric, score.target) for score in scores}) < len(scores):
         raise InputError(f"The task {task.name} returned two scores for one metric.")
     for score in scores:
         floats = [array for array in map(np.asarray, score.documents.values()) if array.dtype.kind == "f"]
         if not math.isfinite(score.value) or not all(np.isfinite(array).all() for array in floats):
             raise TrainingDiverged(f"The {score.metric} of the task {task.name} is not finite.")
+        if fault := score.evidence_fault():
+            raise InputError(f"The task {task.name} returned a {score.metric} that cannot be stored: {fault}.")
     return [replace(score, value=float(score.value), details=as_json(score.details)) for score in scores]
 
 
-def _about(model: Model, code_version: str) -> Record:
-    return {
-        "description": (type(model).__doc__ or "").strip().partition("\n")[0],
-        "citation": model.citation,
-        "pretrained": model.pretrained,
-        "deterministic": model.deterministic,
-        "likelihood_kind": model.likelihood_kind,
-        "code_version": code_version,
-    }
+def _traits(model: Model, code_version: str) -> Traits:
+    return Traits(
+        description=(type(model).__doc__ or "").strip().partition("\n")[0],
+        citation=model.citation,
+        pretrained=model.pretrained,
+        deterministic=model.deterministic,
+        likelihood_kind=model.likelihood_kind or "",
+        code_version=code_version,
+        reads="text" if model.reads == "text" else "words",
+    )
 
 
 def _explain(error: BaseException, folder: Path) -> str:

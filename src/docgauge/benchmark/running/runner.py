@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from docgauge.benchmark.planning.plan import Request, plan
-from docgauge.benchmark.running.cells import CellWork
 from docgauge.benchmark.running.executors import Executor, Resources, open_executor
 from docgauge.benchmark.running.schedule import Scheduler, Tally
-from docgauge.benchmark.store.folder import Store, read_entries
+from docgauge.benchmark.running.work import Work
+from docgauge.benchmark.store.folder import Store
+from docgauge.benchmark.store.reading import read_entries
 from docgauge.benchmark.store.scores_csv import write_scores
 from docgauge.catalogue import use_study
 from docgauge.errors import DocgaugeWarning
@@ -23,26 +24,27 @@ def run(request: Request, resources: Resources, store: Store) -> Tally:
             store.keep_suite(request.content)
         scheduler = Scheduler(store, executor)
         try:
-            scheduler.run([cell.program() for cell in work])
+            scheduler.run([each.program() for each in work])
         except BaseException:
             with suppress(OSError), warnings.catch_warnings(action="ignore", category=DocgaugeWarning):
                 write_scores(read_entries([store.folder]), store.folder)
             raise
-    scheduler.tally.failed += [f"{each.cell.dataset}, {each.cell.name}, tuning" for each in work if each.hopeless]
+        store.pack()
+    scheduler.tally.failed += [f"{each.place}, tuning" for each in work if each.hopeless]
     return scheduler.tally
 
 
 def dry_run(request: Request, resources: Resources, store: Store) -> list[tuple[str, str, str]]:
     """Each job with its tasks and its state. Nothing is trained or written."""
     with _planned(request, resources, store) as (work, _):
-        return [line for cell in work for line in cell.listing()]
+        return [line for each in work for line in each.listing()]
 
 
 @contextmanager
-def _planned(request: Request, resources: Resources, store: Store) -> Iterator[tuple[list[CellWork], Executor]]:
+def _planned(request: Request, resources: Resources, store: Store) -> Iterator[tuple[list[Work], Executor]]:
     executor = open_executor(resources, request.suite.time_limit)
     try:
         with use_study(request.study), use_device(executor.device):
-            yield [CellWork(cell, store) for cell in plan(request)], executor
+            yield [Work(pairing, store) for pairing in plan(request)], executor
     finally:
         executor.close()

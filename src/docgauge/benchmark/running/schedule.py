@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 
 from filelock import BaseFileLock, Timeout
 
+from docgauge.benchmark.planning.jobs import Job
 from docgauge.benchmark.running.executors import Executor
-from docgauge.benchmark.running.job import Job, Outcome, is_done
+from docgauge.benchmark.running.job import Outcome, is_done
 from docgauge.benchmark.store.folder import ERROR_LOG, Store
 from docgauge.errors import DocgaugeWarning
 from docgauge.text import printable
@@ -93,9 +94,11 @@ class Scheduler:
             folder = self.store.job(step.job.name)
             for leftover in folder.glob(".*.part"):
                 leftover.unlink(missing_ok=True)
-            if is_done(step.job, folder):
+            records = self.store.job_records(step.job.name)
+            if is_done(step.job, records):
                 self._finish(step.job, None)
             else:
+                self.store.unpack(records)
                 self.executor.submit(step.job, folder)
             return True
         return False

@@ -1,27 +1,28 @@
-"""The result folder. Results are kept by key; an index says which of them the names in the tables now stand for."""
+"""The result folder. Records are kept by key: loose while a run writes them, and packed once it ends."""
 
-import json
 import shutil
-import warnings
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from filelock import BaseFileLock, FileLock
+from filelock import BaseFileLock, FileLock, Timeout
 
 from docgauge.benchmark.planning import keys
-from docgauge.benchmark.store import format_1
-from docgauge.benchmark.store.entries import DatasetInfo, Entry
-from docgauge.benchmark.store.records import Fit, Reason, Traits, Tuning
-from docgauge.benchmark.store.serial import Record, read_record, read_results, write_record
-from docgauge.disk import write_bytes
-from docgauge.errors import DocgaugeWarning, InputError
+from docgauge.benchmark.store import index
+from docgauge.benchmark.store.packs import Files, Packs
+from docgauge.benchmark.store.records import Exhibits, Fit, Pointer, Record, Scoring, StoredSuite
+from docgauge.benchmark.store.serial import R, decoded, decoded_scorings, write_record
+from docgauge.disk import read_matching, write_bytes
+from docgauge.errors import InputError
 
 FIT, WEIGHTS, CHECKPOINT, ERROR_LOG = "fit.json", "weights", "checkpoint.npz", "error.log"
 
+# A scoring's arrays are written before its record, so they are read after it.
+_JOB_RECORDS = (FIT, "scores-*.json", "scores-*.npz", "exhibits-*.json.xz")
 _IGNORED = f"""\
 # Large, private to one machine, or short-lived. Every score stays valid without them.
 /.locks/
@@ -33,8 +34,46 @@ _IGNORED = f"""\
 
 
 @dataclass(frozen=True)
-class Store:
+class JobRecords:
+    """What one job has finished."""
+
     folder: Path
+    files: Files
+
+    @classmethod
+    def loose(cls, folder: Path) -> Self:
+        files: Files = {}
+        for pattern in _JOB_RECORDS:
+            files |= read_matching(folder, pattern)
+        return cls(folder, files)
+
+    @cached_property
+    def fit(self) -> Fit | None:
+        return decoded(Fit, self.folder / FIT, self.files)
+
+    @cached_property
+    def scorings(self) -> dict[str, Scoring]:
+        """By key."""
+        found: dict[str, Scoring] = {}
+        for file in sorted(self.files):
+            if file.match("scores-*.json"):
+                found |= decoded_scorings(file, self.files)
+        return found
+
+    def exhibits(self, key: str) -> dict[str, Exhibits]:
+        """By the criterion that chose the weights which they show."""
+        files = [file for file in sorted(self.files, reverse=True) if file.match(f"exhibits-*-{key}.json.xz")]
+        found = {file.name.partition("-")[2].rpartition("-")[0]: decoded(Exhibits, file, self.files) for file in files}
+        return {criterion: exhibits for criterion, exhibits in found.items() if exhibits}
+
+    def keep_exhibits(self, key: str, criterion: str, exhibits: Exhibits) -> None:
+        write_record(self.folder / f"exhibits-{criterion}-{key}.json.xz", exhibits)
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._packs = Packs(folder)
 
     def create(self) -> None:
         try:
@@ -43,154 +82,68 @@ class Store:
                 write_bytes(self.folder / ".gitignore", _IGNORED.encode())
         except OSError as error:
             raise InputError(f"Results cannot be written to {self.folder}: {error.strerror}.") from None
-
-    def job(self, name: str) -> Path:
-        return self.folder / "jobs" / name
-
-    def record(self, kind: str, name: str) -> Path:
-        return self.folder / kind / f"{name}.json"
+        with self.lock("index"):
+            index.gather_index(self.folder)
 
     def lock(self, name: str) -> BaseFileLock:
         """The system releases it if its holder dies."""
         return FileLock(self.folder / ".locks" / name)
 
-    def point(self, dataset: str, model: str, seed: int, pointers: Mapping[str, Record]) -> None:
-        """Make `pointers` the current results of their tasks. Those of other tasks stay."""
-        file = self.record("index", keys.file_name(f"{dataset} {model} {seed}", keys.digest(dataset, model, seed)[:10]))
+    def job(self, name: str) -> Path:
+        return self.folder / "jobs" / name
+
+    def job_records(self, name: str) -> JobRecords:
+        # Loose files first: one that is gone by then has been packed.
+        loose = JobRecords.loose(self.job(name))
+        return JobRecords(loose.folder, self._packs.within(loose.folder) | loose.files)
+
+    def records(self, kind: type[R], folder: str, pattern: str) -> list[R]:
+        """Those in `folder` whose names match, in order of name."""
+        loose = read_matching(self.folder / folder, f"{pattern}.json")
+        files = self._packs.within(self.folder / folder) | loose
+        matching = [file for file in sorted(files) if fnmatchcase(file.stem, pattern)]
+        return [record for file in matching if (record := decoded(kind, file, files))]
+
+    def read(self, kind: type[R], folder: str, name: str | None) -> R | None:
+        return next(iter(self.records(kind, folder, name)), None) if name else None
+
+    def write(self, folder: str, name: str, record: Record) -> None:
+        write_record(self.folder / folder / f"{name}.json", record)
+
+    def point(self, model: str, pointers: Iterable[Pointer]) -> None:
         with self.lock("index"):
-            held = (read_record(file, "tasks") or {"tasks": {}})["tasks"] | dict(pointers)
-            write_record(file, {"dataset": dataset, "model": model, "seed": seed, "tasks": dict(sorted(held.items()))})
+            index.point(self.folder, model, pointers)
 
     def keep_suite(self, content: Mapping[str, Any]) -> None:
-        write_record(self.record("suites", keys.file_name(content["name"], keys.digest(content["name"])[:6])), content)
+        self.write("suites", keys.file_name(content["name"], keys.digest(content["name"])[:6]), StoredSuite(**content))
 
     def discard_weights(self, job: str) -> None:
         shutil.rmtree(self.job(job) / WEIGHTS, ignore_errors=True)
 
+    def unpack(self, job: JobRecords) -> None:
+        """Put a job's records in its folder, where a worker looks for them. The caller holds the job's lock."""
+        for file, content in sorted(job.files.items(), reverse=True):
+            write_bytes(file, content)
 
-def read_fit(folder: Path) -> Record | None:
-    return read_record(folder / FIT, "key", "model", "params", "about", "curve", "selected", "cost", "environment")
-
-
-def read_scorings(folder: Path) -> dict[str, Record]:
-    """Every finished scoring of the job in `folder`, by key."""
-    return {key: result for file in sorted(folder.glob("scores-*.json")) for key, result in read_results(file).items()}
-
-
-def exhibits_file(folder: Path, key: str, criterion: str) -> Path:
-    return folder / f"exhibits-{criterion}-{key}.json.xz"
-
-
-def read_entries(folders: Sequence[Path]) -> list[Entry]:
-    """The current results of one or more folders. Where two disagree, a finished one wins, then the later folder."""
-    merged: dict[tuple[str, str, int, str, str], Entry] = {}
-    for folder in map(Path, folders):
-        if not (folder / "index").is_dir() and not (folder / ".locks").is_dir():
-            raise InputError(f"{folder} holds no results. Name a folder that `docgauge run --out` wrote.")
-        for entry in _Reader(Store(folder)).entries():
-            place = (entry.dataset.name, entry.model, entry.seed, entry.task, entry.dataset.fingerprint)
-            earlier = merged.get(place, entry)
-            if earlier.setup != entry.setup and "failed" not in (earlier.status, entry.status):
-                _warn(f"The folders ran {entry.model} on {entry.dataset.name} in different ways. {folder} is shown.")
-            if entry.status != "failed" or earlier.status == "failed":
-                merged[place] = entry
-    entries = [merged[place] for place in sorted(merged)]
-    _warn_of_mixed_seeds(entries)
-    return entries
+    def pack(self) -> None:
+        """Move the loose records of jobs and searches into a pack. Those of a job that is running stay loose too."""
+        with self.lock("packs"):
+            jobs = [JobRecords.loose(folder) for folder in self.folder.glob("jobs/*/")]
+            searches = read_matching(self.folder, "tuning/*.json")
+            files = searches | {file: content for job in jobs for file, content in job.files.items()}
+            if not files:
+                return
+            self._packs.add(files)
+            _remove_unchanged(self.folder / "tuning", searches)
+            for job in filter(lambda job: job.files, jobs):
+                with suppress(Timeout), self.lock(job.folder.name).acquire(blocking=False):
+                    _remove_unchanged(job.folder, job.files)
 
 
-def read_suites(folders: Sequence[Path]) -> list[dict[str, Any]]:
-    """The suites that were run into these folders, each as the content of its file with a `name`."""
-    files = [file for folder in folders for file in sorted(Path(folder).glob("suites/*.json"))]
-    return list({suite["name"]: suite for file in files if (suite := read_record(file, "name"))}.values())
-
-
-class _Reader:
-    """Follows the index of one folder, reading each record once."""
-
-    def __init__(self, store: Store) -> None:
-        self.store = store
-        self.scorings = cache(lambda job: read_scorings(store.job(job)))
-        self.info = cache(lambda name, settings: format_1.task_info(name, json.loads(settings)))
-        self.dataset, self.fit, self.tuning = cache(self._dataset), cache(self._fit), cache(self._tuning)
-
-    def entries(self) -> Iterator[Entry]:
-        for file in sorted(self.store.folder.glob("index/*.json")):
-            index = read_record(file, "dataset", "model", "seed", "tasks") or {"tasks": {}}
-            for task, pointer in index["tasks"].items():
-                yield self._entry(index, task, pointer)
-
-    def _entry(self, index: Record, task: str, pointer: Record) -> Entry:
-        job = pointer.get("job", "")
-        entry = Entry(
-            self.dataset(index["dataset"], pointer["fingerprint"], pointer["summary"]),
-            index["model"],
-            index["seed"],
-            task,
-            "failed",
-            Reason(text=pointer.get("error", "Its record is missing or damaged. Repeat the run.")),
-            fit=self.fit(job, pointer.get("exhibits", "")) if job else None,
-            tuning=self.tuning(pointer["tuning"]) if "tuning" in pointer else None,
-            task_type=pointer["type"],
-            task_info=self.info(pointer["type"], "{}"),
-            setup=pointer["setup"],
-        )
-        result = self.scorings(job).get(pointer["key"]) if job else None
-        if result is None:
-            return entry
-        scores, fit = result["scores"], entry.fit
-        if "owners" in result:
-            scores = [score for score, owner in zip(scores, result["owners"], strict=True) if owner == entry.model]
-            about = {"supervised": True, "deterministic": True, "description": f"Supervised reference for {task}"}
-            fit = Fit(
-                key=pointer["key"],
-                model=entry.model,
-                about=Traits.model_validate(about),
-                environment=result["environment"],
-            )
-        elif fit and "embed_seconds" in result.get("cost", {}):
-            fit.cost.update(result["cost"])
-        return replace(
-            entry,
-            status=result["status"],
-            reason=Reason.model_validate(format_1.reason(result.get("reason", ""))),
-            task_info=self.info(pointer["type"], json.dumps(result["settings"])),
-            scores=tuple(scores),
-            settings=result["settings"],
-            selection=result.get("selection", ""),
-            fit=fit,
-        )
-
-    def _dataset(self, name: str, fingerprint: str, summary: str) -> DatasetInfo:
-        record = read_record(self.store.record("datasets", summary), "summary")
-        return DatasetInfo(name, fingerprint, record["summary"] if record else {"name": name})
-
-    def _fit(self, job: str, exhibits: str) -> Fit | None:
-        if (fit := read_fit(self.store.job(job))) is None:
-            return None
-        shown: Record = {}
-        for criterion in ("precision", "perplexity") if exhibits else ():
-            record = read_record(exhibits_file(self.store.job(job), exhibits, criterion), "exhibits")
-            shown |= record["exhibits"] if record else {}
-        return Fit.model_validate(format_1.fit(fit) | {"exhibits": shown})
-
-    def _tuning(self, name: str) -> Tuning | None:
-        record = read_record(self.store.record("tuning", name), "criterion", "space", "trials", "chosen", "folds")
-        if record is None:
-            return None
-        return Tuning.model_validate(record)
-
-
-def _warn_of_mixed_seeds(entries: Sequence[Entry]) -> None:
-    setups = defaultdict(set)
-    for entry in entries:
-        if entry.status == "done":
-            setups[entry.dataset.name, entry.dataset.fingerprint, entry.model, entry.task].add(entry.setup)
-    for dataset, model in sorted(
-        {(dataset, model) for (dataset, _, model, _), held in setups.items() if len(held) > 1}
-    ):
-        _warn(f"The seeds of {model} on {dataset} were run with different settings or code. Run all of them again.")
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, DocgaugeWarning, stacklevel=3)
+def _remove_unchanged(folder: Path, files: Files) -> None:
+    for file, content in files.items():
+        with suppress(FileNotFoundError):
+            if file.read_bytes() == content:
+                file.unlink()
+    with suppress(OSError):  # It stays if it holds weights.
+        folder.rmdir()

@@ -4,7 +4,9 @@ import re
 from typing import Any
 
 from docgauge.benchmark.metric import TaskInfo, declared
-from docgauge.benchmark.task_registry import built_in_task
+from docgauge.benchmark.registry import built_in_task
+from docgauge.benchmark.store.records import Fit, Index, Reason, Record, Scoring
+from docgauge.errors import Lacking, NotApplicable
 
 _TASKS = ("retrieval", "knn", "classification", "clustering", "perplexity", "transfer", "coherence", "cost")
 _CRITERIA = {
@@ -13,19 +15,31 @@ _CRITERIA = {
 }
 
 
+def upgraded(kind: type[Record], stored: dict[str, Any]) -> dict[str, Any]:
+    if kind is Fit:
+        selected = {name: best | _CRITERIA[name] for name, best in stored["selected"].items()}
+        about = stored["about"] | {"reads": "text" if _reads_text(stored) else "words"}
+        refusal = _reason(stored["not_applicable"]) if "not_applicable" in stored else None
+        return stored | {"selected": selected, "about": about, "not_applicable": refusal}
+    if kind is Scoring and "reason" in stored:
+        return stored | {"reason": _reason(stored["reason"])}
+    if kind is Index:
+        place = {"dataset": stored["dataset"], "seed": stored["seed"]}
+        return stored | {"pointers": [each | place | {"task": task} for task, each in stored["tasks"].items()]}
+    return stored
+
+
 def task_info(name: str, settings: dict[str, Any]) -> TaskInfo:
-    """Format 1 holds no declarations. Those of its built-in tasks are today's, and a plugin's had none."""
+    """Format 1 holds no declarations. Those of its built-in tasks are today's, and a plugin had none."""
     return declared(built_in_task(name)(**settings)) if name in _TASKS else TaskInfo(name)
 
 
-def reason(sentence: str) -> dict[str, str]:
-    if lacking := re.fullmatch(r"(\S+) has no (.+)", sentence):
-        return {"kind": "lacks", "subject": lacking[1], "text": lacking[2]}
-    return {"text": sentence}
+def _reason(sentence: str) -> Reason:
+    lacking = re.fullmatch(r"(\S+) has no (.+)", sentence)
+    return Reason.of(Lacking(*lacking.groups()) if lacking else NotApplicable(sentence))
 
 
-def fit(stored: dict[str, Any]) -> dict[str, Any]:
-    selected = {name: best | _CRITERIA[name] for name, best in stored["selected"].items()}
-    about = stored["about"] | {"reads": "text" if stored["model"] == "minilm" else "words"}
-    refusal = reason(stored["not_applicable"]) if "not_applicable" in stored else None
-    return stored | {"selected": selected, "about": about, "not_applicable": refusal}
+def _reads_text(fit: dict[str, Any]) -> bool:
+    if fit["model"] == "sklearn":
+        return "sklearn.feature_extraction.text" in str(fit["params"]) and "Vectorizer" in str(fit["params"])
+    return fit["model"] in ("minilm", "precomputed")

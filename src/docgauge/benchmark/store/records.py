@@ -1,16 +1,18 @@
 """One type for each thing that is stored. A record is validated when it is made, and again when it is read."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf
 
+from docgauge.benchmark.criterion import Judged
+from docgauge.benchmark.metric import TaskInfo
+from docgauge.benchmark.score import Score
 from docgauge.errors import Lacking, NotApplicable
 
 # A plugin may declare these loosely, as None or as 1.
 Text = Annotated[str, BeforeValidator(lambda value: str(value or ""))]
 Flag = Annotated[bool, BeforeValidator(bool)]
-
-Judged = Literal["embedding", "likelihood"]
 
 
 class Record(BaseModel):
@@ -30,7 +32,7 @@ class Reason(Record):
     def of(cls, error: NotApplicable) -> Self:
         if isinstance(error, Lacking):
             return cls(kind="lacks", subject=error.subject, text=error.thing)
-        return cls(text=str(error))
+        return cls(text=str(error).strip() or "no reason was given")
 
     def __str__(self) -> str:
         return str(Lacking(self.subject, self.text)) if self.kind == "lacks" else self.text
@@ -71,6 +73,12 @@ class Best(Record):
     judges: Judged = "embedding"
 
 
+def standing_in(selected: Mapping[str, Best], criterion: str) -> str:
+    """Whose weights serve `criterion`: its own, else another's, else "" for a model that is scored as it returns."""
+    chosen = [name for name, best in selected.items() if best.epoch is not None]
+    return criterion if criterion in chosen else next(iter(chosen), "")
+
+
 class Fit(Record):
     """One trained model."""
 
@@ -92,6 +100,29 @@ class Fit(Record):
     """Why the model refused these data."""
     exhibits: dict[str, Any] = Field(default={}, exclude=True)
     """Topics, neighbours, a map and losses by word. They are stored apart, and joined to the fit when it is read."""
+
+
+class Scoring(Record):
+    """What one task made of one fit, or of its own references."""
+
+    task: str
+    settings: dict[str, Any]
+    status: Literal["done", "n/a"] = "done"
+    reason: Reason = Reason()
+    scores: tuple[InstanceOf[Score], ...] = Field(default=(), exclude=True)
+    """Stored by `serial.write_scorings`, since they hold arrays."""
+    selection: str = ""
+    """The dev criterion that chose the scored weights; empty if the model was scored as it returned."""
+    owners: list[str] | None = None
+    """For references: whose each score is."""
+    environment: Environment | None = None
+    """For references, which have no fit to say where they ran."""
+
+
+class Exhibits(Record):
+    exhibits: dict[str, Any]
+    version: int = 1
+    """Of the code that collected them."""
 
 
 class Trial(Record):
@@ -116,3 +147,59 @@ class Tuning(Record):
     seed: int = 0
     complete: bool = True
     """False if a trial failed by anything but divergence, so that the next run tries it again."""
+
+
+class Summary(Record):
+    """A dataset in figures, as `datasets.summary.summarise` gives them."""
+
+    summary: dict[str, Any]
+
+
+class Declaration(Record):
+    """A task as it was run, with what it declares of its scores."""
+
+    info: TaskInfo
+    settings: dict[str, Any]
+
+
+class StoredSuite(Record):
+    """The content of a suite's file."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: str
+
+
+class Pointer(Record):
+    """Which stored result stands for one task, dataset and seed of a model. Other records are given by name."""
+
+    dataset: str
+    seed: int
+    task: str
+    type: str
+    """The registry's name for the task."""
+    key: str
+    """Of the scoring."""
+    setup: str
+    fingerprint: str
+    summary: str
+    declaration: str | None = None
+    job: str | None = None
+    exhibits: str | None = None
+    tuning: str | None = None
+    error: str | None = None
+    not_applicable: Reason | None = None
+    """Where that was known beforehand, so that there is no job."""
+    written: int = 0
+    """In nanoseconds since 1970. Of two pointers for one place, as after folders are copied, the later holds."""
+
+    @property
+    def place(self) -> tuple[str, int, str]:
+        return self.dataset, self.seed, self.task
+
+
+class Index(Record):
+    """The current results of one model, under the name that tables give it."""
+
+    model: str
+    pointers: list[Pointer]

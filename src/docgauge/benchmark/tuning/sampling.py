@@ -8,19 +8,18 @@ from typing import Any
 import optuna
 from optuna.trial import TrialState
 
-from docgauge.benchmark.task import Criterion
 from docgauge.benchmark.tuning import spaces
 from docgauge.benchmark.tuning.spaces import Point, Space
 
 RANDOM_TRIALS = 10
-"""The first trials depend on no result. So they run side by side, and both criteria share their fits."""
+"""The first trials depend on no result. So they run side by side, and criteria can share their fits."""
 _REDRAWS = 20
 
 
 class Sampler:
     """Distinct points: all of a small space; else the defaults, random points, and then Optuna's TPE."""
 
-    def __init__(self, space: Space, defaults: Point, criterion: Criterion, seed: int, budget: int) -> None:
+    def __init__(self, space: Space, defaults: Point, higher_is_better: bool, seed: int, budget: int) -> None:
         self.space, self.defaults, self.budget = space, defaults, budget
         self.grid = spaces.every_point(space, budget)
         self.seen: list[Point] = []
@@ -28,7 +27,7 @@ class Sampler:
         self.guided = optuna.samplers.TPESampler(n_startup_trials=0, seed=seed)
         self.random = optuna.samplers.RandomSampler(seed)
         with _quietly():
-            self.study = optuna.create_study(direction="minimize" if criterion == "perplexity" else "maximize")
+            self.study = optuna.create_study(direction="maximize" if higher_is_better else "minimize")
         if all(spaces.contains(axis, defaults[name]) for name, axis in space.items()):
             self.study.enqueue_trial({name: _coded(axis, defaults[name]) for name, axis in space.items()})
 

@@ -10,14 +10,13 @@ from functools import partial
 import numpy as np
 from filelock import Timeout
 
-from docgauge.benchmark import selection
+from docgauge.benchmark.criterion import Criterion
 from docgauge.benchmark.planning import keys
-from docgauge.benchmark.planning.plan import Cell
-from docgauge.benchmark.running.job import Job, Outcome
+from docgauge.benchmark.planning.jobs import Job, Pairing
+from docgauge.benchmark.running.job import Outcome
 from docgauge.benchmark.running.schedule import Program, Step
-from docgauge.benchmark.store.folder import Store, read_fit
-from docgauge.benchmark.store.serial import Record, read_record, write_record
-from docgauge.benchmark.task import Criterion
+from docgauge.benchmark.store.folder import Store
+from docgauge.benchmark.store.records import Trial, Tuning
 from docgauge.benchmark.tuning import spaces
 from docgauge.benchmark.tuning.spaces import Point
 from docgauge.datasets.dataset import Dataset
@@ -28,19 +27,19 @@ VERSION = 1
 
 
 class Search:
-    """The tuning of one cell by one criterion."""
+    """The tuning of one model on one dataset by one criterion."""
 
-    def __init__(self, cell: Cell, criterion: Criterion, store: Store) -> None:
-        self.cell, self.criterion, self.store = cell, criterion, store
-        self.settings = cell.suite.tuning
-        base = cell.job({}, self.settings.seed)
+    def __init__(self, pairing: Pairing, criterion: Criterion, store: Store) -> None:
+        self.pairing, self.criterion, self.store = pairing, criterion, store
+        self.settings = settings = pairing.suite.tuning
+        base = pairing.job({}, settings.seed, criterion)
         key = keys.digest(
-            VERSION, base.key, cell.space, criterion, self.settings.trials, self.settings.seed, cell.folds
+            VERSION, base.key, pairing.space, criterion.name, settings.trials, settings.seed, pairing.folds
         )
         self._model = base.model.name if base.model else ""
         self.name = keys.file_name(self._model, key)
-        record = read_record(store.record("tuning", self.name), "trials", "chosen", "complete")
-        self.record: Record | None = record if record and record["complete"] else None
+        record = store.read(Tuning, "tuning", self.name)
+        self.record = record if record and record.complete else None
         """None until the search has ended. One in which a trial failed is taken up again by the next run."""
         # What each fit scored, by the name of its job; or why it gave no score.
         self._values: dict[str, dict[str, float]] = {}
@@ -49,14 +48,14 @@ class Search:
     @property
     def size(self) -> int:
         """The number of trials: the budget, unless the space has fewer points."""
-        return len(spaces.every_point(self.cell.space, self.settings.trials) or range(self.settings.trials))
+        return len(spaces.every_point(self.pairing.space, self.settings.trials) or range(self.settings.trials))
 
     @property
     def error(self) -> str:
         """Why nothing could be chosen, unless it is that the criterion does not apply."""
-        assert self.record
-        reasons = [trial["error"] for trial in self.record["trials"] if "error" in trial]
-        hopeless = reasons and all(trial["value"] is None for trial in self.record["trials"])
+        trials = self.record.trials if self.record else []
+        reasons = [trial.error for trial in trials if trial.error]
+        hopeless = reasons and all(trial.value is None for trial in trials)
         return f"No tuning trial succeeded. The first: {reasons[0]}" if hopeless else ""
 
     def run(self) -> Program:
@@ -66,10 +65,11 @@ class Search:
         # Optuna is slow to import, and a finished search does not need it.
         from docgauge.benchmark.tuning.sampling import Sampler
 
-        defaults = self.cell.create({}, 0).params
-        sampler = Sampler(self.cell.space, defaults, self.criterion, self.settings.seed, self.settings.trials)
-        datasets = list(cross_validation(self.cell.data, self.cell.folds)) or [self.cell.data]
-        trials: list[Record] = []
+        pairing, settings = self.pairing, self.settings
+        defaults = pairing.create({}, 0).params
+        sampler = Sampler(pairing.space, defaults, self.criterion.higher_is_better, settings.seed, settings.trials)
+        datasets = list(cross_validation(pairing.data, pairing.folds)) or [pairing.data]
+        trials: list[Trial] = []
         while len(trials) < self.size:
             points = sampler.ask()
             jobs = [self._jobs(point, datasets) for point in points]
@@ -80,67 +80,72 @@ class Search:
                 if job.name not in self._values
             ]
             trials += map(self._trial, points, jobs)
-            sampler.tell([trial["value"] for trial in trials[-len(points) :]])
-        self.record = {"criterion": self.criterion, "space": self.cell.space, "seed": self.settings.seed}
-        self.record |= {"folds": self.cell.folds, "trials": trials, "chosen": self._best(trials)}
-        self.record["complete"] = self._errors.keys() <= self._values.keys()
-        write_record(self.store.record("tuning", self.name), self.record)
+            sampler.tell([trial.value for trial in trials[-len(points) :]])
+        self.record = Tuning(
+            criterion=self.criterion.name,
+            space=pairing.space,
+            trials=trials,
+            chosen=self._best(trials),
+            folds=pairing.folds,
+            seed=settings.seed,
+            complete=self._errors.keys() <= self._values.keys(),
+        )
+        self.store.write("tuning", self.name, self.record)
 
     def discard_trials(self, but: set[str]) -> None:
         """Remove the folders of fits that were only trials. The record has all that the search needs of them."""
         assert self.record
-        for name in {name for trial in self.record["trials"] for name in trial["fits"]} - but:
-            folder = self.store.job(name)
-            if folder.exists():
+        for name in {name for trial in self.record.trials for name in trial.fits} - but:
+            if self.store.job(name).exists():
                 with suppress(Timeout), self.store.lock(name).acquire(blocking=False):
-                    if not any(folder.glob("scores-*")):
-                        shutil.rmtree(folder, ignore_errors=True)
+                    if not self.store.job_records(name).scorings:
+                        shutil.rmtree(self.store.job(name), ignore_errors=True)
 
     def _recall(self) -> None:
-        """Take up the fits of earlier searches: by the other criterion, with a smaller budget or in another space."""
-        for file in sorted(self.store.folder.glob(f"tuning/{keys.file_name(self._model, '*')}.json")):
-            for trial in (read_record(file, "trials") or {"trials": []})["trials"]:
-                self._values |= trial["fits"]
-                self._errors |= {name: trial["error"] for name in trial["fits"] if "error" in trial}
+        """Take up the fits of earlier searches: by another criterion, with a smaller budget or in another space."""
+        for search in self.store.records(Tuning, "tuning", keys.file_name(self._model, "*")):
+            for trial in search.trials:
+                self._values |= trial.fits
+                if trial.error:
+                    self._errors |= dict.fromkeys(trial.fits, trial.error)
 
     def _jobs(self, point: Point, datasets: Sequence[Dataset]) -> list[Job] | str:
         """A job for each fold, or why the model refuses this combination."""
         try:
-            self.cell.create(point, 0)
+            self.pairing.create(point, 0)
         except InputError as error:
             return str(error)
-        return [self.cell.job(point, self.settings.seed, data) for data in datasets]
+        return [self.pairing.job(point, self.settings.seed, self.criterion, data) for data in datasets]
 
     def _label(self, trial: int, fold: int) -> str:
-        label = f"{self.cell.dataset}, {self.cell.name}, trial {trial} of {self.size} for {self.criterion}"
-        return f"{label}, fold {fold}" if self.cell.folds else label
+        label = f"{self.pairing.dataset}, {self.pairing.name}, trial {trial} of {self.size} for {self.criterion.name}"
+        return f"{label}, fold {fold}" if self.pairing.folds else label
 
     def _note(self, job: Job, outcome: Outcome) -> None:
-        fit = read_fit(self.store.job(job.name))
-        if fit or outcome.diverged:
-            self._values[job.name] = {name: best["value"] for name, best in fit["selected"].items()} if fit else {}
-        if not fit:
-            self._errors[job.name] = outcome.error
+        if fit := self.store.job_records(job.name).fit:
+            self._values[job.name] = {name: best.value for name, best in fit.selected.items()}
+            return
+        self._errors[job.name] = outcome.error
+        if outcome.diverged:
+            self._values[job.name] = {}
 
-    def _trial(self, point: Point, jobs: list[Job] | str) -> Record:
+    def _trial(self, point: Point, jobs: list[Job] | str) -> Trial:
         if isinstance(jobs, str):
-            return {"params": point, "value": None, "fits": {}, "error": jobs}
+            return Trial(params=point, error=jobs)
         fits = {job.name: self._values[job.name] for job in jobs if job.name in self._values}
-        values = [fits[job.name][self.criterion] for job in jobs if self.criterion in fits.get(job.name, ())]
+        values = [scores[self.criterion.name] for scores in fits.values() if self.criterion.name in scores]
         if len(values) == len(jobs):
-            return {"params": point, "value": statistics.fmean(values), "fits": fits}
+            return Trial(params=point, value=statistics.fmean(values), fits=fits)
         errors = [self._errors[job.name] for job in jobs if job.name in self._errors]
-        return {"params": point, "value": None, "fits": fits} | ({"error": errors[0]} if errors else {})
+        return Trial(params=point, fits=fits, error=errors[0] if errors else "")
 
-    def _best(self, trials: Sequence[Record]) -> Point:
+    def _best(self, trials: Sequence[Trial]) -> Point:
         """The first of the best trials."""
-        best: Record = {"params": {}, "value": None}
+        chosen, best = {}, None
         for trial in trials:
-            if trial["value"] is not None and (
-                best["value"] is None or selection.better(self.criterion, trial["value"], best["value"])
-            ):
-                best = trial
-        return best["params"]
+            if trial.value is not None and (best is None or self.criterion.prefers(trial.value, best)):
+                chosen, best = trial.params, trial.value
+        return chosen
 
 
 def cross_validation(data: Dataset, folds: int) -> Iterator[Dataset]:

@@ -10,7 +10,8 @@ from docgauge.errors import DocgaugeWarning, InputError, unknown
 from docgauge.models.compute import runtime
 
 if TYPE_CHECKING:
-    from docgauge.benchmark.running.job import Job, Outcome
+    from docgauge.benchmark.planning.jobs import Job
+    from docgauge.benchmark.running.job import Outcome
 
 DEVICES = ("auto", "cpu", "gpu")
 _THREAD_VARIABLES = (

@@ -12,10 +12,11 @@ from urllib.parse import urlsplit
 import ray
 from ray.exceptions import RayError
 
+from docgauge.benchmark.planning.jobs import Job
 from docgauge.benchmark.running.executors import Resources, overdue, worker_variables
 from docgauge.benchmark.running.executors.remote import RemoteJob, installation, read_files, write_files
 from docgauge.benchmark.running.executors.transport import pack
-from docgauge.benchmark.running.job import Job, Outcome
+from docgauge.benchmark.running.job import Outcome
 from docgauge.benchmark.store.folder import CHECKPOINT, ERROR_LOG, FIT
 from docgauge.errors import DocgaugeWarning, InputError
 

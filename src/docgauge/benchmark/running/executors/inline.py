@@ -1,12 +1,13 @@
 """Runs each job in this process, where a debugger and a notebook can see it."""
 
 import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from docgauge.benchmark.running.job import Job, Outcome, execute
+from docgauge.benchmark.planning.jobs import Job
+from docgauge.benchmark.running.job import Outcome, execute
 from docgauge.models.compute.runtime import threads
 
 
@@ -20,9 +21,9 @@ class Inline:
 
     def submit(self, job: Job, folder: Path) -> None:
         # Copies, as a worker would get: a model that alters its corpus must not alter the next model's.
-        model, data, scorings, targets = copy.deepcopy((job.model, job.data, job.scorings, job.targets))
+        own = copy.deepcopy(job)
         with threadpool_limits(threads()):
-            outcome = execute(replace(job, model=model, data=data, scorings=scorings, targets=targets), folder)
+            outcome = execute(own, folder)
         self._ended.append((job, outcome))
 
     def finished(self, seconds: float) -> list[tuple[Job, Outcome]]:

@@ -16,10 +16,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from docgauge.benchmark.planning.jobs import Job
 from docgauge.benchmark.running.executors import overdue, worker_variables
 from docgauge.benchmark.running.executors.transport import pack
 from docgauge.benchmark.running.executors.worker import STARTED
-from docgauge.benchmark.running.job import Job, Outcome
+from docgauge.benchmark.running.job import Outcome
 from docgauge.errors import InputError
 
 

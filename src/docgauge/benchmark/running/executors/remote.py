@@ -7,8 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import docgauge
+from docgauge.benchmark.planning.jobs import Job
 from docgauge.benchmark.running.executors.transport import unpack
-from docgauge.benchmark.running.job import Job, Outcome, execute
+from docgauge.benchmark.running.job import Outcome, execute
 from docgauge.catalogue.loading import bundle_of
 from docgauge.catalogue.versions import code_version, is_importable
 from docgauge.disk import write_bytes
@@ -20,7 +21,7 @@ Stamps = dict[str, tuple[int, int]]
 def installation(job: Job) -> list[str]:
     """What a job takes from the machine that it runs on, and so must be the same there as in its key."""
     found = [docgauge.__version__]
-    for part in filter(None, (job.model, *(scoring.task for scoring in job.scorings))):
+    for part in filter(None, (job.model, *job.criteria, *(each.task for each in job.tasks))):
         if is_importable(cls := type(part)) and not bundle_of(cls) and "." in cls.__module__:
             found.append(code_version(cls))
     return [*found, job.model.inputs_digest() if job.model else ""]

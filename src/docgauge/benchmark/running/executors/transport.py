@@ -12,7 +12,8 @@ from typing import Any
 
 import cloudpickle
 
-from docgauge.benchmark.running.job import Job, Outcome
+from docgauge.benchmark.planning.jobs import Job
+from docgauge.benchmark.running.job import Outcome
 from docgauge.catalogue.loading import Bundle
 from docgauge.catalogue.shipping import Shipment, ship
 from docgauge.catalogue.source import is_released

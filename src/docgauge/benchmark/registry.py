@@ -1,4 +1,4 @@
-"""Tasks by name. Nothing is imported until a task is asked for."""
+"""Tasks and dev criteria by name. Nothing is imported until it is asked for."""
 
 from typing import TYPE_CHECKING
 
@@ -6,9 +6,14 @@ from docgauge.catalogue import Catalogue, Listing
 from docgauge.catalogue.survey import survey
 
 if TYPE_CHECKING:
+    from docgauge.benchmark.criterion import Criterion
     from docgauge.benchmark.task import Task
 
 TASKS = Catalogue("task", "benchmark/tasks", bases=("Task",))
+CRITERIA = Catalogue("criterion", "benchmark/criteria", bases=("Criterion",))
+
+SHARED_CRITERIA = ("precision", "perplexity")
+"""One fit serves them all, and stops when none improves. Any other criterion gets a fit of its own."""
 
 
 def list_tasks(thorough: bool = False) -> list[Listing]:
@@ -26,3 +31,12 @@ def built_in_task(name: str) -> "type[Task]":
     """Whatever plugin may have taken its name."""
     cls: type[Task] = next(each for each in TASKS._built_in() if each.name == name).load()
     return cls
+
+
+def create_criterion(spec: "str | type[Criterion]") -> "Criterion":
+    criterion: Criterion = CRITERIA.load(spec)()
+    return criterion
+
+
+def shared_criteria() -> "tuple[Criterion, ...]":
+    return tuple(map(create_criterion, SHARED_CRITERIA))

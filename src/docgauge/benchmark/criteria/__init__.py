@@ -1,0 +1,1 @@
+"""The built-in dev criteria, one to a module."""

@@ -1,0 +1,108 @@
+"""The work that a plan consists of."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from docgauge.benchmark.criterion import Criterion
+from docgauge.benchmark.planning import keys
+from docgauge.benchmark.planning.suite import Shown, Suite
+from docgauge.benchmark.task import Task
+from docgauge.benchmark.tuning.spaces import Space
+from docgauge.datasets.dataset import Dataset
+from docgauge.models.base import Model
+from docgauge.models.compute.runtime import Placement
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedTask:
+    """A task on one dataset, which scores the weights that `criterion` chooses."""
+
+    name: str
+    """In the tables."""
+    key: str
+    task: Task
+    criterion: Criterion
+    targets: Mapping[str, Dataset]
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """One fit, and the tasks that score it."""
+
+    key: str
+    model: Model | None
+    """Not yet fitted. None for a task's supervised references, which need no model."""
+    data: Dataset
+    tasks: tuple[PlannedTask, ...] = ()
+    criteria: tuple[Criterion, ...] = ()
+    """Those that watch the fit."""
+    setup: str = ""
+    """The key, but for the seed."""
+    placement: Placement = field(default_factory=Placement)
+    code_version: str = ""
+    exhibits: str = ""
+    """The key under which to keep topics, neighbours and the like; none are kept without one."""
+    shown: Shown | None = None
+    checkpoint_seconds: float = 60.0
+
+    @property
+    def name(self) -> str:
+        """Of its folder."""
+        return keys.file_name(self.model.name if self.model else "reference", self.key)
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    """One model on one dataset; or, without a model, the supervised references of that dataset's tasks."""
+
+    suite: Suite
+    dataset: str
+    data: Dataset
+    tasks: tuple[PlannedTask, ...]
+    seeds: tuple[int, ...]
+    shared_criteria: tuple[Criterion, ...]
+    tuning_criteria: tuple[Criterion, ...]
+    """Those to which the suite holds its searches."""
+    criterion_versions: Mapping[str, str]
+    shown: Shown | None = None
+    name: str = "references"
+    model: type[Model] | None = None
+    code_version: str = ""
+    params: Mapping[str, Any] = field(default_factory=dict)
+    space: Space = field(default_factory=dict)
+    folds: int = 0
+
+    def create(self, chosen: Mapping[str, Any], seed: int) -> Model:
+        assert self.model
+        values = {**self.params, **chosen}
+        unseeded = self.model(**values, seed=0)
+        return unseeded if unseeded.deterministic else self.model(**values, seed=seed)
+
+    def job(self, chosen: Mapping[str, Any], seed: int, criterion: Criterion, data: Dataset | None = None) -> Job:
+        """The fit that serves `criterion` with these tuned parameters, and no task yet."""
+        model, data = self.create(chosen, seed), data or self.data
+        has_own_fit = criterion not in self.shared_criteria and criterion.applies(model, data)
+        criteria = (criterion,) if has_own_fit else self.shared_criteria
+        versions = {each.name: self.criterion_versions[each.name] for each in criteria}
+        setup = keys.setup_key(model, self.code_version, data, versions)
+        return Job(
+            keys.digest(setup, model.seed),
+            model,
+            data,
+            criteria=criteria,
+            setup=setup,
+            placement=model.placement(),
+            code_version=self.code_version,
+            checkpoint_seconds=self.suite.checkpoint_seconds,
+        )
+
+    def tuned_by(self, task: PlannedTask) -> Criterion | None:
+        """The criterion whose search gives this task its parameters: its own if possible, else another."""
+        if not (self.model and self.space and self.suite.tuning.trials):
+            return None
+        model = self.create({}, 0)
+        for candidates in (self.tuning_criteria, (task.criterion, *self.shared_criteria)):
+            if possible := [criterion for criterion in candidates if criterion.applies(model, self.data)]:
+                return task.criterion if task.criterion in possible else possible[0]
+        return None

@@ -1,0 +1,175 @@
+"""The work on one pairing of a model and a dataset: tune, fit each seed, score, and enter the results in the index."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from docgauge.benchmark.metric import declared
+from docgauge.benchmark.planning import keys
+from docgauge.benchmark.planning.jobs import Job, Pairing, PlannedTask
+from docgauge.benchmark.running.job import Outcome, is_done
+from docgauge.benchmark.running.schedule import Program, Step
+from docgauge.benchmark.store.folder import Store
+from docgauge.benchmark.store.records import Declaration, Pointer, Reason, Summary
+from docgauge.benchmark.tuning.search import Search
+from docgauge.datasets.summary import summarise
+from docgauge.errors import NotApplicable
+
+
+@dataclass
+class _Use:
+    """One fit, with the seeds and tasks that it serves. A deterministic model's serves every seed."""
+
+    job: Job
+    seeds: list[int] = field(default_factory=list)
+    tasks: list[PlannedTask] = field(default_factory=list)
+
+
+class Work:
+    def __init__(self, pairing: Pairing, store: Store) -> None:
+        self.pairing, self.store, data = pairing, store, pairing.data
+        self.place = f"{pairing.dataset}, {pairing.name}"
+        self.summary = keys.file_name(
+            pairing.dataset, keys.digest(data.name, data.fingerprint, data.about, data.warnings)
+        )
+        self.declarations = {
+            task: Declaration(info=declared(task.task), settings=task.task.params) for task in pairing.tasks
+        }
+        self.refusals = _refusals(pairing)
+        self.tasks = () if self.refusals else pairing.tasks
+        criteria = {task: pairing.tuned_by(task) for task in self.tasks}
+        self.searches = {each: Search(pairing, each, store) for each in dict.fromkeys(criteria.values()) if each}
+        self.search_for = {task: self.searches[criterion] for task, criterion in criteria.items() if criterion}
+
+    def program(self) -> Program:
+        if self.store.read(Summary, "datasets", self.summary) is None:
+            self.store.write("datasets", self.summary, Summary(summary=summarise(self.pairing.data)))
+        for task, declaration in self.declarations.items():
+            self.store.write("tasks", self._declaration_name(task), declaration)
+        for task, reason in self.refusals.items():
+            self._point_all_seeds(task, "", not_applicable=reason)
+        for search in self.searches.values():
+            yield from search.run()
+        uses = self._uses()
+        for search in self.searches.values():
+            search.discard_trials(but={use.job.name for use in uses})
+        for task, search in self.search_for.items():
+            if search.error:
+                self._point_all_seeds(task, search.name, error=search.error)
+        yield [Step(self._label(use), use.job, partial(self._enter, use)) for use in uses]
+
+    @property
+    def hopeless(self) -> bool:
+        """Whether a search found nothing that trains."""
+        return any(search.error for search in self.searches.values())
+
+    def listing(self) -> Iterator[tuple[str, str, str]]:
+        """For a dry run: each job, its tasks and its state."""
+        if self.refusals:
+            yield self.place, " ".join(task.name for task in self.refusals), "n/a"
+        folds = f" of {self.pairing.folds} folds" if self.pairing.folds else ""
+        for criterion, search in self.searches.items():
+            state = "done" if search.record else "to tune"
+            yield f"{self.place}, {search.size} trials{folds} for {criterion.name}", "", state
+        for use in self._uses():
+            records = self.store.job_records(use.job.name)
+            state = "to score" if records.fit else "to train"
+            if is_done(use.job, records):
+                state = "done"
+            yield self._label(use), " ".join(task.name for task in use.tasks), state
+        for search in self.searches.values():
+            if not search.record:
+                tasks = " ".join(task.name for task, own in self.search_for.items() if own is search)
+                yield from ((f"{self.place}, seed {seed}", tasks, "after tuning") for seed in self.pairing.seeds)
+
+    def _uses(self) -> list[_Use]:
+        """The jobs whose parameters are known by now."""
+        pairing = self.pairing
+        uses: dict[str, _Use] = {}
+        for seed in pairing.seeds:
+            for task, job in self._jobs(seed):
+                use = uses.setdefault(job.key, _Use(job))
+                if seed not in use.seeds:
+                    use.seeds.append(seed)
+                if task not in use.tasks:
+                    use.tasks.append(task)
+        exhibits = keys.digest(pairing.data.fingerprint, *keys.shown_parts(pairing.shown))[:10]
+        for use in uses.values():
+            use.job = replace(use.job, tasks=tuple(use.tasks))
+            if pairing.suite.seeds[0] in use.seeds:
+                use.job = replace(use.job, exhibits=exhibits, shown=pairing.shown)
+        return list(uses.values())
+
+    def _jobs(self, seed: int) -> Iterator[tuple[PlannedTask, Job]]:
+        fits: dict[Any, Job] = {}
+        for task in self.tasks:
+            search = self.search_for.get(task)
+            if not self.pairing.model:
+                yield task, Job(task.key, None, self.pairing.data)
+            elif not search or (search.record and not search.error):
+                if (search, task.criterion) not in fits:
+                    chosen = search.record.chosen if search and search.record else {}
+                    fits[search, task.criterion] = self.pairing.job(chosen, seed, task.criterion)
+                yield task, fits[search, task.criterion]
+
+    def _label(self, use: _Use) -> str:
+        if not self.pairing.model:
+            return f"{self.pairing.dataset}, references for {use.tasks[0].name}"
+        return f"{self.place}, seed {use.seeds[0]}" if len(use.seeds) == 1 else f"{self.place}, all seeds"
+
+    def _enter(self, use: _Use, outcome: Outcome) -> None:
+        job = use.job
+        finished = self.store.job_records(job.name).scorings
+        by_model = defaultdict(list)
+        for task in use.tasks:
+            scoring = finished.get(task.key)
+            error = None if scoring else outcome.task_errors.get(task.key) or outcome.error
+            owners = scoring.owners if scoring else None
+            for model in [self.pairing.name] if job.model else dict.fromkeys(owners or ()):
+                by_model[model] += [
+                    self._pointer(task, seed, job.setup, job=job.name, exhibits=job.exhibits or None, error=error)
+                    for seed in use.seeds
+                ]
+        for model, pointers in by_model.items():
+            self.store.point(model, pointers)
+        if not self.pairing.suite.keep_weights and all(task.key in finished for task in use.tasks):
+            self.store.discard_weights(job.name)
+
+    def _point_all_seeds(self, task: PlannedTask, setup: str, **result: Any) -> None:
+        self.store.point(self.pairing.name, [self._pointer(task, seed, setup, **result) for seed in self.pairing.seeds])
+
+    def _pointer(self, task: PlannedTask, seed: int, setup: str, **result: Any) -> Pointer:
+        search = self.search_for.get(task)
+        return Pointer(
+            dataset=self.pairing.dataset,
+            seed=seed,
+            task=task.name,
+            type=task.task.name,
+            key=task.key,
+            setup=keys.digest(setup, task.key)[:10],
+            fingerprint=self.pairing.data.fingerprint,
+            summary=self.summary,
+            declaration=self._declaration_name(task),
+            tuning=search.name if search and search.record and (search.record.chosen or search.error) else None,
+            **result,
+        )
+
+    def _declaration_name(self, task: PlannedTask) -> str:
+        return keys.file_name(task.task.name, keys.digest(self.declarations[task].model_dump())[:10])
+
+
+def _refusals(pairing: Pairing) -> dict[PlannedTask, Reason]:
+    """Why no task applies to the model, if that is certain before it is trained; otherwise nothing."""
+    if not pairing.model:
+        return {}
+    model, refusals = pairing.create({}, 0), {}
+    for task in pairing.tasks:
+        try:
+            task.task.check_applies(model, pairing.data)
+        except NotApplicable as error:
+            refusals[task] = Reason.of(error)
+        else:
+            return {}
+    return refusals

@@ -1,0 +1,60 @@
+"""The index: a file for each model, which says what stored results its name in the tables now stands for."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from docgauge.benchmark.planning import keys
+from docgauge.benchmark.store.records import Index, Pointer
+from docgauge.benchmark.store.serial import decoded, encoded
+from docgauge.disk import read_matching, write_bytes
+
+Pointers = dict[tuple[str, int, str], Pointer]
+
+
+def read_index(root: Path, pattern: str = "*") -> dict[str, tuple[Pointers, list[Path]]]:
+    """By model, its pointers and the files that hold them: several in format 1, or after folders were copied."""
+    found: dict[str, tuple[Pointers, list[Path]]] = defaultdict(lambda: ({}, []))
+    files = read_matching(root, f"index/{pattern}.json")
+    for file in files:
+        if index := decoded(Index, file, files):
+            pointers, sources = found[index.model]
+            sources.append(file)
+            for pointer in index.pointers:
+                if pointer.written >= pointers.get(pointer.place, pointer).written:
+                    pointers[pointer.place] = pointer
+    return found
+
+
+def gather_index(root: Path) -> None:
+    """Leave one file for each model. The caller holds the lock on the index."""
+    for model, (pointers, sources) in read_index(root).items():
+        _replace(root, model, pointers, sources)
+
+
+def point(root: Path, model: str, new: Iterable[Pointer]) -> None:
+    """Make `new` the current results of their places; the others stay. The caller holds the lock on the index."""
+    pattern = f"{_stem(model)}-*"
+    pointers, _ = read_index(root, pattern)[model]
+    # Another machine's clock may be ahead of ours.
+    now = max([time.time_ns(), *(pointer.written + 1 for pointer in pointers.values())])
+    for pointer in new:
+        held = pointers.get(pointer.place)
+        if held is None or held != pointer.model_copy(update={"written": held.written}):
+            pointers[pointer.place] = pointer.model_copy(update={"written": now})
+    _replace(root, model, pointers, list(root.glob(f"index/{pattern}.json")))
+
+
+def _stem(model: str) -> str:
+    return keys.file_name(f"model {model}", keys.digest(model)[:10])
+
+
+def _replace(root: Path, model: str, pointers: Pointers, earlier: Sequence[Path]) -> None:
+    content = encoded(Index(model=model, pointers=[pointers[place] for place in sorted(pointers)]))
+    # Named by its content, so that copying one folder over another loses neither's pointers.
+    file = root / "index" / f"{_stem(model)}-{keys.digest(content.decode())[:10]}.json"
+    write_bytes(file, content)
+    for other in earlier:
+        if other != file:
+            other.unlink(missing_ok=True)

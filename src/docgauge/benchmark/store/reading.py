@@ -1,0 +1,113 @@
+"""Follows the index of result folders to the entries that reports read."""
+
+import json
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from docgauge.benchmark.store import format_1
+from docgauge.benchmark.store.entries import DatasetInfo, Entry
+from docgauge.benchmark.store.folder import Store
+from docgauge.benchmark.store.index import read_index
+from docgauge.benchmark.store.records import Declaration, Fit, Pointer, Reason, StoredSuite, Summary, Traits, Tuning
+from docgauge.errors import DocgaugeWarning, InputError
+
+
+def read_entries(folders: Sequence[Path]) -> list[Entry]:
+    """The current results of one or more folders. Where two disagree, a finished one wins, then the later folder."""
+    merged: dict[tuple[str, str, int, str, str], Entry] = {}
+    for folder in map(Path, folders):
+        if not (folder / "index").is_dir() and not (folder / ".locks").is_dir():
+            raise InputError(f"{folder} holds no results. Name a folder that `docgauge run --out` wrote.")
+        for entry in _Reader(Store(folder)).entries():
+            place = (entry.dataset.name, entry.model, entry.seed, entry.task, entry.dataset.fingerprint)
+            earlier = merged.get(place, entry)
+            if earlier.setup != entry.setup and "failed" not in (earlier.status, entry.status):
+                _warn(f"The folders ran {entry.model} on {entry.dataset.name} in different ways. {folder} is shown.")
+            if entry.status != "failed" or earlier.status == "failed":
+                merged[place] = entry
+    entries = [merged[place] for place in sorted(merged)]
+    _warn_of_mixed_seeds(entries)
+    return entries
+
+
+def read_suites(folders: Sequence[Path]) -> list[dict[str, Any]]:
+    """The suites that were run into these folders, each as the content of its file with a `name`."""
+    suites = [suite for folder in folders for suite in Store(Path(folder)).records(StoredSuite, "suites", "*")]
+    return list({suite.name: suite.model_dump() for suite in suites}.values())
+
+
+class _Reader:
+    """Of one folder. It reads each record once."""
+
+    def __init__(self, store: Store) -> None:
+        self.folder = store.folder
+        self.read, self.job = cache(store.read), cache(store.job_records)
+        self.dataset, self.fit = cache(self._dataset), cache(self._fit)
+        self.undeclared = cache(lambda task, settings: format_1.task_info(task, json.loads(settings)))
+
+    def entries(self) -> Iterator[Entry]:
+        for model, (pointers, _) in read_index(self.folder).items():
+            for pointer in pointers.values():
+                yield self._entry(model, pointer)
+
+    def _entry(self, model: str, pointer: Pointer) -> Entry:
+        scoring = self.job(pointer.job).scorings.get(pointer.key) if pointer.job else None
+        declaration = self.read(Declaration, "tasks", pointer.declaration)
+        settings = declaration.settings if declaration else {}
+        if scoring:
+            settings = scoring.settings
+        entry = Entry(
+            self.dataset(pointer.dataset, pointer.fingerprint, pointer.summary),
+            model,
+            pointer.seed,
+            pointer.task,
+            "failed",
+            Reason(text=pointer.error or "Its record is missing or damaged. Repeat the run."),
+            settings=settings,
+            fit=self.fit(pointer.job, pointer.exhibits) if pointer.job else None,
+            tuning=self.read(Tuning, "tuning", pointer.tuning),
+            task_type=pointer.type,
+            task_info=declaration.info if declaration else self.undeclared(pointer.type, json.dumps(settings)),
+            setup=pointer.setup,
+        )
+        if pointer.not_applicable:
+            return replace(entry, status="n/a", reason=pointer.not_applicable)
+        if scoring is None:
+            return entry
+        entry = replace(entry, status=scoring.status, reason=scoring.reason, selection=scoring.selection)
+        if scoring.owners is None:
+            return replace(entry, scores=scoring.scores)
+        own = tuple(score for score, owner in zip(scoring.scores, scoring.owners, strict=True) if owner == model)
+        about = Traits(description=f"Supervised reference for {pointer.task}", supervised=True, deterministic=True)
+        fit = Fit(key=pointer.key, model=model, about=about, environment=scoring.environment)
+        return replace(entry, scores=own, fit=fit)
+
+    def _dataset(self, name: str, fingerprint: str, summary: str) -> DatasetInfo:
+        record = self.read(Summary, "datasets", summary)
+        return DatasetInfo(name, fingerprint, record.summary if record else {"name": name})
+
+    def _fit(self, job: str, exhibits: str | None) -> Fit | None:
+        records = self.job(job)
+        if records.fit is None or not exhibits:
+            return records.fit
+        shown = {name: data for each in records.exhibits(exhibits).values() for name, data in each.exhibits.items()}
+        return records.fit.model_copy(update={"exhibits": shown})
+
+
+def _warn_of_mixed_seeds(entries: Sequence[Entry]) -> None:
+    setups = defaultdict(set)
+    for entry in entries:
+        if entry.status == "done":
+            setups[entry.dataset.name, entry.dataset.fingerprint, entry.model, entry.task].add(entry.setup)
+    mixed = {(dataset, model) for (dataset, _, model, _), held in setups.items() if len(held) > 1}
+    for dataset, model in sorted(mixed):
+        _warn(f"The seeds of {model} on {dataset} were run with different settings or code. Run all of them again.")
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, DocgaugeWarning, stacklevel=3)
