@@ -7,7 +7,7 @@ import numpy as np
 
 Statistic = Literal["mean", "exp_ratio", "macro_f1", "nmi", "purity"]
 
-_ARRAYS = {
+_ARRAYS: dict[str, list[tuple[str, ...]]] = {
     "mean": [("values",)],
     "exp_ratio": [("values", "weights"), ("values",), ("rates", "weights"), ("rates",)],
     "macro_f1": [("predicted", "truth")],

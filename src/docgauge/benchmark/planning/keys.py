@@ -31,12 +31,11 @@ def file_name(label: str, key: str) -> str:
 
 def setup_key(model: Model, code_version: str, data: Dataset, criteria: Mapping[str, str]) -> str:
     """All that a fit depends on but its seed, with each criterion's code version. Nothing of test is in it."""
-    labels = data.labels and [data.labels.fingerprint("train"), data.labels.fingerprint("dev")]
-    corpora = [None if corpus is None else corpus.fingerprint for corpus in (data.train, data.dev, data.unlabelled)]
+    corpora, truth = data.training_fingerprints
     params = keyed(type(model), model.params)
     del params["seed"]
     code = [model.name, code_version, model.inputs_digest()]
-    parts = [HARNESS_VERSION, corpora, labels, code, params, model.placement()]
+    parts = [HARNESS_VERSION, corpora, truth, code, params, model.placement()]
     if criteria != _RELEASED_CRITERIA:
         parts.append(criteria)
     return digest(*parts)

@@ -7,7 +7,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +74,7 @@ def train(
     model: Model, data: Dataset, checkpoints: Checkpoints | None = None, criteria: Sequence[Criterion] = ()
 ) -> Trained:
     """Fit `model` on the training documents, looking at dev after its passes if it has any."""
-    blind, criteria = _without_test(data), criteria or shared_criteria()
+    blind, criteria = data.without_test(), criteria or shared_criteria()
     trained, meter = Trained(model, data), Meter()
     if model.can("fit_epochs"):
         _Passes(trained, blind, criteria, meter, checkpoints).run()
@@ -247,11 +247,6 @@ def _dev_scores(subject: Subject, criteria: Sequence[Criterion]) -> dict[Criteri
 
 def _best(criterion: Criterion, value: float, epoch: int | None = None) -> Best:
     return Best(value=value, epoch=epoch, title=criterion.title or criterion.name, judges=criterion.judges)
-
-
-def _without_test(data: Dataset) -> Dataset:
-    labels = data.labels and replace(data.labels, test=data.labels.test[:0])
-    return replace(data, test=data.test.take([]), labels=labels)
 
 
 def _rounded(value: float | np.floating) -> float:

@@ -122,7 +122,7 @@ class Work:
     def _enter(self, use: _Use, outcome: Outcome) -> None:
         job = use.job
         finished = self.store.job_records(job.name).scorings
-        by_model = defaultdict(list)
+        by_model: dict[str, list[Pointer]] = defaultdict(list)
         for task in use.tasks:
             scoring = finished.get(task.key)
             error = None if scoring else outcome.task_errors.get(task.key) or outcome.error

@@ -110,7 +110,7 @@ def _validated(kind: type[R], version: int, stored: dict[str, Any]) -> R:
 
 
 def _score(stored: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Score:
-    score = Score(**stored | {"documents": {name: arrays[held] for name, held in stored["documents"].items()}})
+    score = replace(Score(**stored), documents={name: arrays[held] for name, held in stored["documents"].items()})
     if fault := score.evidence_fault():  # Format 1 stored whatever a task returned.
         message = f"A stored score of {score.metric} is shown without its documents' variance: {fault}."
         warnings.warn(message, DocgaugeWarning, stacklevel=2)

@@ -4,7 +4,6 @@ import shutil
 import statistics
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -156,5 +155,4 @@ def cross_validation(data: Dataset, folds: int) -> Iterator[Dataset]:
     for fold in range(folds):
         held = np.zeros(len(order), bool)
         held[order[fold::folds]] = True
-        labels = data.labels and replace(data.labels, train=data.labels.train[~held], dev=data.labels.train[held])
-        yield replace(data, train=data.train.take(~held), dev=data.train.take(held), labels=labels)
+        yield data.holding_out(held)

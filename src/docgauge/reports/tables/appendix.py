@@ -85,7 +85,7 @@ def choices(board: Board, model: str) -> list[list[str]]:
     found = []
     for entry in board.by_model[model]:
         if entry.fit and entry.selection in entry.fit.selected and entry.status == "done":
-            found.append((f"epoch, by {entry.selection}", entry, entry.fit.selected[entry.selection].epoch))
+            found.append((f"epoch, by {entry.selection}", entry, entry.fit.selected[entry.selection].epoch or 0))
         details = entry.scores[0].details if entry.scores else {}
         found += [(f"{key} in {entry.task}", entry, details[key]) for key in _TASK_CHOICES if key in details]
     rows = []
