@@ -55,6 +55,7 @@ def test_the_public_names():
         "Choice",
         "Corpus",
         "Criterion",
+        "Curve",
         "InputError",
         "Metric",
         "Model",

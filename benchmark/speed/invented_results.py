@@ -1,5 +1,6 @@
 """Random results in the shape of a real study, to time and test the reports without training anything."""
 
+import functools
 import zlib
 from collections.abc import Mapping, Sequence
 
@@ -7,6 +8,8 @@ import numpy as np
 from sklearn.metrics import f1_score, normalized_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 
+from docgauge.benchmark.metric import TaskInfo, declared
+from docgauge.benchmark.registry import built_in_task
 from docgauge.benchmark.score import Score
 from docgauge.benchmark.store.entries import DatasetInfo, Entry
 from docgauge.benchmark.store.records import Fit, Reason, Tuning
@@ -32,8 +35,14 @@ def invent(
                 tuning = _tuning(fit) if model in KINDS else None
                 for task, found in scores.items():
                     status, reason = ("done", Reason()) if found else ("n/a", Reason.of(Lacking(model, "likelihood")))
-                    entries.append(Entry(info, model, seed, task, status, reason, found, {}, "precision", fit, tuning))
+                    how = {"selection": "precision", "fit": fit, "tuning": tuning, "task_info": _declaration(task)}
+                    entries.append(Entry(info, model, seed, task, status, reason, found, **how))
     return entries
+
+
+@functools.cache
+def _declaration(task: str) -> TaskInfo:
+    return declared(built_in_task(task)())
 
 
 def _rng(*names: object) -> np.random.Generator:
@@ -62,6 +71,9 @@ def _fit(dataset: str, model: str, seed: int, skill: float, words: Sequence[str]
         | ({"dev_perplexity": 900 - 400 * skill * (1 - 0.8**e)} if model in KINDS else {})
         for e in range(1, 21 * (not deterministic))
     ]
+    selected = {"precision": {"epoch": 18, "value": skill, "title": "precision@0.02"}} if curve else {}
+    if model in KINDS:
+        selected["perplexity"] = {"epoch": 20, "value": 600.0, "title": "perplexity", "judges": "likelihood"}
     label = rng.integers(8, size=500)
     exhibits = {
         "topics": rng.choice(words, (50, 10)).tolist(),
@@ -81,7 +93,7 @@ def _fit(dataset: str, model: str, seed: int, skill: float, words: Sequence[str]
         params={"seed": seed, "hidden": 200, "epochs": 20, "learning_rate": float(_rng(dataset).choice([1e-3, 1e-2]))},
         about={"deterministic": deterministic, "pretrained": model == "minilm", "description": "An invented model."},
         curve=curve,
-        selected={"precision": {"epoch": 18, "value": skill}} if curve else {},
+        selected=selected,
         cost={"fit_seconds": seconds * rng.uniform(0.9, 1.1), "embed_seconds": rng.uniform(), "peak_memory_mb": 500.0},
         environment={
             "hardware": "An invented CPU",

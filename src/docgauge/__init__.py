@@ -22,6 +22,7 @@ _PUBLIC = {
     "Choice": "docgauge.models.space",
     "Corpus": "docgauge.datasets.corpus",
     "Criterion": "docgauge.benchmark.criterion",
+    "Curve": "docgauge.benchmark.metric",
     "InputError": "docgauge.errors",
     "Metric": "docgauge.benchmark.metric",
     "Model": "docgauge.models.base",

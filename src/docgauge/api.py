@@ -3,10 +3,11 @@
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from docgauge.benchmark.planning.plan import Request, Wanted, outline
+from docgauge.benchmark.planning.plan import Request, Wanted, declared_metrics, outline
 from docgauge.benchmark.planning.suite import Suite, read_suite, study_of
 from docgauge.benchmark.running import runner
 from docgauge.benchmark.running.executors import Resources
@@ -81,7 +82,9 @@ def request_for(
     request = Request(suite, study, datasets, models, tasks, params, options or {}, _shard(shard), content)
     if content:
         all_models, all_datasets, content["scope"] = outline(request)
-        read_replication(content).check_names(all_models, all_datasets, content["scope"])
+        replication = read_replication(content)
+        replication.check_names(all_models, all_datasets, content["scope"])
+        replication.check_metrics(cache(partial(declared_metrics, request)))
     return request
 
 

@@ -191,6 +191,9 @@ def test_a_fit_that_does_not_apply_is_not_a_failure(study):
         def fit(self, train, dev=None):
             raise dg.NotApplicable("picky needs poems")
 
+        def embed(self, corpus):
+            return corpus.counts
+
     (entry,) = study.run(models=Picky).entries
     assert (entry.status, entry.reason.text) == ("n/a", "picky needs poems")
 

@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from docgauge.benchmark.metric import declared
+from docgauge.benchmark.registry import built_in_task
 from docgauge.benchmark.score import Score
 from docgauge.benchmark.store.entries import DatasetInfo, Entry
 from docgauge.benchmark.store.records import Fit, Reason
@@ -54,10 +56,14 @@ def report(study, suite, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def seeds():
-    """Makes a model's entries from one value for each seed, where None is a failed job."""
+    """Makes a model's entries from one value for each seed, where None is a failed job.
+
+    The task is a built-in one, unless `info` declares it.
+    """
 
     def make(model, values, dataset="d", task="knn", metric="accuracy", **options):
         info = DatasetInfo(dataset, options.get("fingerprint", dataset), options.get("summary", {}))
+        declaration = options.get("info") or declared(built_in_task(task)())
         noise = np.resize([-0.01, 0.01], 100)
         entries = []
         for seed, value in enumerate(values):
@@ -75,6 +81,6 @@ def seeds():
             entries.append(
                 Entry(info, model, seed, task, "done", Reason(), (score,), options.get("settings", {}), fit=fit)
             )
-        return entries
+        return [replace(entry, task_info=declaration) for entry in entries]
 
     return make

@@ -6,14 +6,17 @@ from docgauge.benchmark.store.records import Environment, Reason
 from docgauge.reports.analysis.board import Board, mean_rank
 from docgauge.reports.figures.charts import charts
 from docgauge.reports.tables import notes
-from docgauge.reports.tables.leaderboard import dataset_table, overall_table
+from docgauge.reports.tables.leaderboard import dataset_table, legend, overall_table
+from docgauge.reports.tables.reasons import why_unscored
 
 PERPLEXITY = {"task": "perplexity", "metric": "perplexity"}
 COST = {"task": "cost", "metric": "fit_seconds"}
 
 
 def shown(table):
-    return {row[0].text: [item.sign + item.text + item.mark for item in row[1:]] for row in table.rows}
+    return {
+        row[0].text: [item.sign + item.text + ("*" if item.starred else "") for item in row[1:]] for row in table.rows
+    }
 
 
 def test_no_mean_rank_skips_a_failed_job(seeds):
@@ -40,7 +43,7 @@ def test_a_corpus_for_likelihood_models_alone_changes_nothing_for_the_others(see
 
 def test_one_failed_seed_leaves_no_mean(seeds):
     (column,) = Board(seeds("A", [0.9, None, 0.9])).columns
-    assert (column.cell("A").estimate, column.cell("A").reason) == (None, "1 of 3 seeds: it diverged")
+    assert (column.cell("A").estimate, why_unscored(column.cell("A").gap)) == (None, "1 of 3 seeds: it diverged")
 
 
 def test_missing_failed_and_not_applicable_are_three_cells(seeds):
@@ -90,10 +93,10 @@ def test_a_supervised_reference_is_marked_and_not_ranked(seeds):
     reference = seeds("bayes", [0.99] * 2, about={"supervised": True})
     board = Board([*reference, *seeds("big", [0.9] * 2, about={"pretrained": True}), *seeds("own", [0.5] * 2)])
     assert (board.columns[0].ranks, board.columns[0].best) == ({"big": 1, "own": 2}, {"big"})
-    assert [(row[0].text, row[0].mark) for row in dataset_table(board, "d").rows] == [
-        ("big", "p"),
+    assert [(row[0].text, row[0].letters) for row in dataset_table(board, "d").rows] == [
+        ("big", " (p)"),
         ("own", ""),
-        ("bayes", "s"),
+        ("bayes", " (s)"),
     ]
     board = Board([*reference, *seeds("own", [0.5], task="retrieval", metric="precision@0.02")])
     assert shown(dataset_table(board, "d"))["bayes"] == ["", "", "n/a", "0.990"]
@@ -117,7 +120,7 @@ def test_costs_are_compared_only_on_equal_hardware_and_threads(invent):
     alike, unlike = (Board(each).leading[-1] for each in (entries, moved))
     assert len(alike.ranks) == 3
     assert (unlike.ranks, unlike.best) == ({}, set())
-    assert "different hardware" in unlike.compare("A", "C")
+    assert unlike.compare("A", "C").kind == "machines"
     assert unlike.compare("A", "B").value == pytest.approx(alike.compare("A", "B").value)
     assert {series.model for series in charts(Board(moved))[0].panels["d"]} == {"A", "B"}
 
@@ -126,7 +129,7 @@ def test_the_notes_say_which_machine_timed_each_dataset(invent):
     def said(entries):
         board = Board(entries)
         tables = [dataset_table(board, name) for name in board.datasets]
-        return [note for note in notes.merged(tables) if note.startswith("Costs")]
+        return [note for note in legend(tables) if note.startswith("Costs")]
 
     def on(hardware, entry):
         return replace(entry, fit=entry.fit.model_copy(update={"environment": Environment(hardware=hardware)}))
@@ -199,8 +202,10 @@ def test_notes_that_say_the_same_are_said_once(seeds):
     assert notes.inapplicable(Board([lacking("a")])) == ["a has no topics (knn)."]
     assert notes.inapplicable(Board([lacking("a"), lacking("b")])) == ["a and b have no topics (knn)."]
     errors = {"d": 0.01, "e": 0.002}
-    board = Board([e for name in errors for e in seeds("a", [9], name, details={"likelihood_error": errors[name]})])
-    merged = notes.merged([dataset_table(board, name) for name in errors])
+    board = Board(
+        [e for name in errors for e in seeds("a", [9], name, details={"likelihood_error": errors[name]}, **PERPLEXITY)]
+    )
+    merged = legend([dataset_table(board, name) for name in errors])
     assert [note for note in merged if "standard error" in note] == [
         "The standard error of an estimate is at most 0.01 nats a word."
     ]

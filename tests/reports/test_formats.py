@@ -130,7 +130,7 @@ def test_figures_show_names_as_typed_and_in_one_style(study, awkward):
     board = Board(study)
     styles = looks(board)
     with canvas.styled():
-        drawings = [scores.chart_figure(charts(board)[1], styles), *exhibits.map_figures(board, "r8", "map")]
+        drawings = [scores.chart_figure(charts(board)[1], styles), *exhibits.map_figures(board, "r8")]
     retrieval, labels = (drawing.figure.legends[0].get_texts() for drawing in drawings)
     assert {text.get_text() for text in retrieval} == set(board.models)
     assert {text.get_text() for text in labels} == set(awkward)

@@ -3,6 +3,7 @@ import pytest
 from docgauge.errors import InputError
 from docgauge.reports.analysis.board import Board
 from docgauge.reports.analysis.claims import read_replication
+from docgauge.reports.tables.explanation import explanation
 from docgauge.reports.tables.replication import replicate
 
 CLAIM = {"statement": "New beats old", "better": "new", "than": "old", "task": "knn"}
@@ -11,6 +12,12 @@ COST = {"task": "cost", "metric": "fit_seconds"}
 
 def around(value):
     return [None] * 3 if value is None else [value * 0.999, value, value * 1.001]
+
+
+def check(suite):
+    replication = read_replication(suite)
+    replication.check_names(["new", "old"], ["d"], ["knn"])
+    replication.check_metrics({"knn": ["accuracy", "macro_f1"]}.get)
 
 
 def finding(entries, published=(), **changes):
@@ -37,7 +44,7 @@ def test_verdicts(seeds, new, verdict, words):
     ]
     found = finding(entries)
     assert found.verdict == verdict
-    assert words in found.explanation
+    assert words in explanation(found)
 
 
 def test_a_dataset_that_was_not_run_keeps_a_claim_from_holding(seeds):
@@ -48,7 +55,7 @@ def test_a_dataset_that_was_not_run_keeps_a_claim_from_holding(seeds):
 def test_a_claim_of_ten_times_faster(seeds, slow, verdict):
     found = finding(seeds("new", around(1), **COST) + seeds("old", around(slow), **COST), factor=10, **COST)
     assert found.verdict == verdict
-    assert f"{slow}.0 times better" in found.explanation
+    assert f"{slow}.0 times better" in explanation(found)
 
 
 def test_times_from_two_machines_cannot_be_compared(seeds):
@@ -68,7 +75,7 @@ def test_each_model_may_have_its_own_recipe_where_the_score_allows(seeds, task, 
 
 def test_an_untestable_claim_gives_its_reason(seeds):
     found = finding(seeds("new", [1]), untestable="The corpus is private")
-    assert (found.verdict, found.explanation) == ("cannot be compared", "The corpus is private.")
+    assert (found.verdict, explanation(found)) == ("cannot be compared", "The corpus is private.")
 
 
 def test_published_figures_stand_beside_ours(seeds):
@@ -76,7 +83,7 @@ def test_published_figures_stand_beside_ours(seeds):
         {"model": m, "task": "knn", "values": {"d": v, "other": 0.1}} for m, v in (("new", 0.55), ("old", 0.5))
     ]
     entries = seeds("new", around(0.6)) + seeds("old", around(0.5))
-    assert "20.0% higher, where the published one is 10.0% higher" in finding(entries, published).explanation
+    assert "20.0% higher, where the published one is 10.0% higher" in explanation(finding(entries, published))
     (table,) = replicate(Board(entries), read_replication({"published": published})).figures
     assert [[item.text for item in row] for row in table.rows[:2]] == [
         ["new", "0.600", "–"],
@@ -99,7 +106,7 @@ def test_published_figures_stand_beside_ours(seeds):
 )
 def test_a_faulty_table_gets_one_message(suite, message):
     with pytest.raises(InputError, match=message):
-        read_replication(suite).check_names(["new", "old"], ["d"], ["knn"])
+        check(suite)
 
 
 def test_the_overview_counts_the_evidence_and_sets_our_gain_beside_the_published(seeds):

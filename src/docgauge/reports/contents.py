@@ -13,10 +13,10 @@ from docgauge.reports.render import latex, markdown
 from docgauge.reports.render.page import page
 from docgauge.reports.render.paper import paper
 from docgauge.reports.tables import appendix, methods, notes, rows
-from docgauge.reports.tables.leaderboard import leaderboards, metric_tables
+from docgauge.reports.tables.exhibits import word_tables
+from docgauge.reports.tables.leaderboard import leaderboards, legend, metric_tables
 from docgauge.reports.tables.replication import Replicated, replicate
 from docgauge.reports.tables.table import Table
-from docgauge.reports.tables.words import word_tables
 
 
 class Contents:
@@ -70,7 +70,7 @@ class Contents:
         yield "leaderboard.tex", "\n".join(map(latex.table, boards))
         yield "summary.csv", rows.to_csv(*rows.summary(board))
         if self.replications:
-            verdicts = [each.to_markdown() for each in self.replications]
+            verdicts = [markdown.replication(each) for each in self.replications]
             yield "replication.md", markdown.document(*verdicts, *map(markdown.table, self.sections["Words"]))
         for table in (table for tables in self.sections.values() for table in tables):
             yield f"tables/{table.name}.tex", latex.table(table)
@@ -78,7 +78,7 @@ class Contents:
             yield f"tables/{table.name}.csv", rows.to_csv(*rows.of_table(table))
         yield "setup.tex", methods.paragraph(board, latex.breakable, lambda keys: rf"~\cite{{{','.join(keys)}}}") + "\n"
         yield "setup.md", methods.paragraph(board, markdown.escape, lambda keys: f" [@{'; @'.join(keys)}]") + "\n"
-        yield "references.bib", "\n".join(f"{entry}\n" for entry in methods.bibliography(board).values())
+        yield "references.bib", "\n".join(f"{entry}\n" for entry in methods.bibliography(board, latex.escape).values())
 
     def _leaderboard(self, tables: Sequence[Table]) -> str:
         return markdown.document(
@@ -86,7 +86,7 @@ class Contents:
             *map(markdown.escape, self.descriptions + self.unfinished),
             *(markdown.table(replace(table, notes=())) for table in tables),
             markdown.section("Cautions", notes.cautions(self.board)),
-            markdown.section("How to read the tables", notes.merged(tables)),
+            markdown.section("How to read the tables", legend(tables)),
             markdown.section("What does not apply", notes.inapplicable(self.board)),
         )
 
@@ -100,14 +100,15 @@ class Contents:
             yield from (scores.chart_figure(chart, styles) for chart in charts(board))
             yield from scores.critical_difference_figures(board, styles)
             for name in board.datasets:
-                yield from exhibits.perplexity_figures(board, name, _slug(f"perplexity-{name}", taken), styles)
+                yield from exhibits.loss_figures(board, name, styles)
             for name in board.datasets:
-                yield from exhibits.map_figures(board, name, _slug(f"map-{name}", taken))
+                yield from exhibits.map_figures(board, name)
 
         captions: dict[str, str] = {}
         files: dict[str, bytes] = {}
         with canvas.styled():
-            for drawing in drawings():
+            for draft in drawings():
+                drawing = replace(draft, name=_slug(draft.name, taken))
                 captions[drawing.name] = drawing.caption
                 files |= {f"figures/{name}": content for name, content in drawing.files().items()}
         return captions, files
@@ -116,6 +117,9 @@ class Contents:
 def _slug(name: str, taken: set[str]) -> str:
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
     stem = "-".join(re.findall(r"[a-z0-9]+", plain))[:80] or "table"
-    slug = next(each for count in range(1, len(taken) + 2) if (each := stem + f"-{count}" * (count > 1)) not in taken)
+    slug, count = stem, 1
+    while slug in taken:
+        count += 1
+        slug = f"{stem}-{count}"
     taken.add(slug)
     return slug

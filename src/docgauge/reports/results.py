@@ -16,7 +16,7 @@ from docgauge.reports.contents import Contents
 from docgauge.reports.render import page
 from docgauge.reports.render.terminal import Terminal
 from docgauge.reports.tables import notes, rows
-from docgauge.reports.tables.leaderboard import leaderboards
+from docgauge.reports.tables.leaderboard import leaderboards, legend
 from docgauge.reports.wording import counted
 
 if TYPE_CHECKING:
@@ -54,8 +54,8 @@ class Results:
         """Show the leaderboard on standard output."""
         tables, cautions, terminal = leaderboards(self._board), notes.cautions(self._board), Terminal()
         terminal.tables(tables)
-        legend = " ".join(note for note in notes.merged(tables) if note not in cautions)
-        terminal.paragraphs([legend if tables else "There are no scores to show."], "dim")
+        footnote = " ".join(note for note in legend(tables) if note not in cautions)
+        terminal.paragraphs([footnote if tables else "There are no scores to show."], "dim")
         terminal.tables(replication.brief() for replication in self._contents.replications if replication.findings)
         terminal.paragraphs(cautions, "yellow")
 

@@ -14,11 +14,11 @@ def listed(names: Iterable[str], limit: int = 100) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def capitalised(text: str) -> str:
-    """Leaves a name such as kNN alone."""
+    """Leaves a name such as iDocNADE alone."""
     return text[:1].upper() + text[1:] if text[1:2].islower() else text
 
 

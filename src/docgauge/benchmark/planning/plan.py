@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from docgauge.assignments import typed
+from docgauge.benchmark import metric
 from docgauge.benchmark.criterion import Criterion
 from docgauge.benchmark.planning import keys, variants
 from docgauge.benchmark.planning.jobs import Pairing, PlannedTask
@@ -69,6 +70,16 @@ def outline(request: Request) -> tuple[list[str], list[str], dict[str, list[str]
         for task in planner.tasks
     }
     return [each.name for each in planner.models], [each.name for each in planner.datasets], scope
+
+
+def declared_metrics(request: Request, name: str) -> set[str]:
+    """Those of the suite's task of that name, by the suite's settings or by this run's."""
+    with use_study(request.study):
+        planner = _Planner(Request(request.suite, request.study, options=request.options))
+        variant = next(each for each in planner.tasks if each.name == name)
+        as_run = replace(variant, overrides={**request.params.get(variant.base, {}), **request.params.get(name, {})})
+        infos = [metric.declared(planner._task(each)) for each in (variant, as_run)]
+    return {each.name for info in infos for each in info.metrics}
 
 
 def _parts(pairing: Pairing) -> list[Pairing]:

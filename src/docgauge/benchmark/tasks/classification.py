@@ -1,6 +1,7 @@
 """Classification by a linear model on what a document model has learnt."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -13,23 +14,41 @@ from threadpoolctl import threadpool_limits
 from docgauge.benchmark.measures.logistic import LogisticPath
 from docgauge.benchmark.measures.predictions import best_on_dev, label_scores
 from docgauge.benchmark.measures.similarity import Vectors
+from docgauge.benchmark.metric import Metric
 from docgauge.benchmark.score import Score
 from docgauge.benchmark.task import Subject, Task
-from docgauge.benchmark.tasks.inputs import indicators, word_vectors
+from docgauge.benchmark.tasks.inputs import indicators, require, word_vectors
 from docgauge.datasets.dataset import Dataset, Split
 from docgauge.errors import NotApplicable
+from docgauge.models.base import Model
 from docgauge.settings import Positive
 
 SMOOTHING = (1.0, 0.3, 0.1, 0.03, 0.01)
+
+_metric = partial(Metric, depends_on_recipe=False)
 
 
 class Classification(Task):
     """The accuracy of logistic regression on the embedding, and on the sum of word vectors."""
 
     name = "classification"
+    position = 30
+    phrase = "L2-regularised logistic regression"
+    choices = ("C", "alpha")
+    metrics = (
+        _metric("accuracy", heading="Accuracy", title="classification accuracy", overall=True),
+        _metric("macro_f1", heading="Macro-F1", title="classification macro-F1"),
+        _metric("word_sum_accuracy", heading="Word-sum acc.", title="accuracy on summed word vectors"),
+        _metric("word_sum_macro_f1", heading="Word-sum F1", title="macro-F1 on summed word vectors"),
+    )
 
     C: Annotated[tuple[Positive, ...], Field(min_length=1)] = (0.01, 0.1, 1.0, 10.0)
     """The inverse penalties among which dev accuracy chooses."""
+
+    def check_applies(self, model: Model, data: Dataset) -> None:
+        indicators(data, "train", "dev", "test")
+        if not model.can("word_vectors"):
+            require(model, "embed")
 
     def score(self, subject: Subject) -> list[Score]:
         labels = indicators(subject.data, "train", "dev", "test")

@@ -11,10 +11,13 @@ from threadpoolctl import threadpool_limits
 
 from docgauge.benchmark.measures.predictions import label_numbers
 from docgauge.benchmark.measures.similarity import unit_rows
+from docgauge.benchmark.metric import Metric
 from docgauge.benchmark.score import Score
 from docgauge.benchmark.task import Subject, Task
-from docgauge.benchmark.tasks.inputs import indicators
+from docgauge.benchmark.tasks.inputs import indicators, require
+from docgauge.datasets.dataset import Dataset
 from docgauge.errors import NotApplicable
+from docgauge.models.base import Model
 from docgauge.settings import Count
 
 
@@ -22,17 +25,24 @@ class Clustering(Task):
     """The agreement of k-means clusters of the test embeddings with the labels."""
 
     name = "clustering"
+    position = 40
+    phrase = "k-means on the normalised test embeddings"
+    metrics = (
+        # NMI is 0 at chance, as on sentiment, where a ratio of two scores would be noise.
+        Metric("nmi", heading="NMI", title="clustering NMI", signed=True, overall=True, depends_on_recipe=False),
+        Metric("purity", heading="Purity", title="clustering purity", depends_on_recipe=False),
+    )
 
     restarts: Count = 10
     """Runs of k-means. The tightest clustering is kept, so labels play no part in the choice."""
 
+    def check_applies(self, model: Model, data: Dataset) -> None:
+        _partition(data)
+        require(model, "embed")
+
     def score(self, subject: Subject) -> list[Score]:
-        (labels,) = indicators(subject.data, "test")
-        # A partition can only be compared with a partition.
-        single = labels.sum(axis=1) == 1
-        truth = label_numbers(labels[single])
-        if (clusters := len(np.unique(truth))) < 2:
-            raise NotApplicable("clustering needs test documents with one label each, and two labels among them")
+        single, truth = _partition(subject.data)
+        clusters = len(np.unique(truth))
         points = unit_rows(subject.embedding("test")[single])
         # Threads would add their sums in any order. Fewer distinct points than clusters is a fair, low score.
         with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
@@ -46,3 +56,13 @@ class Clustering(Task):
             Score("nmi", float(nmi), True, "nmi", documents, details=details),
             Score("purity", float(purity), True, "purity", documents, details=details),
         ]
+
+
+def _partition(data: Dataset) -> tuple[np.ndarray, np.ndarray]:
+    """Which test documents have one label, and its number. A partition can only be compared with a partition."""
+    (labels,) = indicators(data, "test")
+    single = labels.sum(axis=1) == 1
+    truth = label_numbers(labels[single])
+    if len(np.unique(truth)) < 2:
+        raise NotApplicable("clustering needs test documents with one label each, and two labels among them")
+    return single, truth

@@ -8,11 +8,14 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from docgauge.benchmark.measures.cooccurrence import Windows, c_v, mean_npmi
+from docgauge.benchmark.metric import Metric, Remark, Yardstick
 from docgauge.benchmark.score import Score
 from docgauge.benchmark.task import Subject, Task
-from docgauge.benchmark.tasks.inputs import topics
+from docgauge.benchmark.tasks.inputs import require, topics
+from docgauge.datasets.dataset import Dataset
 from docgauge.datasets.packed import Packed
 from docgauge.errors import NotApplicable
+from docgauge.models.base import Model
 
 RANDOM_LISTS = 100
 
@@ -25,14 +28,30 @@ class Coherence(Task):
 
     name = "coherence"
     selection = "perplexity"
+    position = 70
+    phrase = "the coherence of each topic's leading words on the training text"
+    # They are judged on the training text, which every interval holds fixed: no documents are sampled.
+    metrics = (
+        Metric("npmi", heading="NPMI", title="topic coherence (NPMI)", signed=True, measures="model"),
+        Metric("c_v", heading="c_v", title="topic coherence (c_v)", measures="model"),
+        Metric("diversity", heading="Diversity", title="topic diversity", measures="model"),
+    )
+    yardsticks = (Yardstick("floor", "random words", "the coherence of random word lists, which is the floor"),)
+    remarks = (
+        Remark("coverage", "Coherence leaves out topic words that the text lacks: up to {:.1%} of a model's.", 1),
+    )
 
     words: Annotated[int, Field(ge=2)] = 10
     """The leading words that stand for a topic."""
 
+    def check_applies(self, model: Model, data: Dataset) -> None:
+        require(model, "topic_weights")
+        if not data.train.ordered:
+            raise NotApplicable(f"coherence needs the order of the words, which {data.name} does not keep")
+
     def score(self, subject: Subject) -> list[Score]:
         leading, train = topics(subject.model, self.words), subject.data.train
-        if not train.ordered:
-            raise NotApplicable(f"coherence needs the order of the words, which {subject.data.name} does not keep")
+        self.check_applies(subject.model, subject.data)
         seen = np.unique(train.sequences.ids)
         rng = np.random.default_rng(0)
         random = [rng.choice(seen, min(self.words, len(seen)), replace=False) for _ in range(RANDOM_LISTS)]

@@ -1,21 +1,34 @@
 """What a model takes to train and to use."""
 
+from functools import partial
+
+from docgauge.benchmark.metric import TRAINING_TIME, Metric
 from docgauge.benchmark.score import Score
 from docgauge.benchmark.task import Subject, Task
 from docgauge.errors import NotApplicable
 
-METRICS = ("fit_seconds", "embed_seconds", "peak_memory_mb")
+# A tenth more time changes nobody's choice of model.
+_cost = partial(Metric, higher_is_better=False, margin=0.1, relative=True, measures="machine", depends_on_recipe=False)
 
 
 class Cost(Task):
     """The time to train, the time to embed the test split, and peak memory."""
 
     name = "cost"
+    position = 80
+    phrase = "the time and memory that they take"
+    metrics = (
+        _cost(TRAINING_TIME, heading="Fit (s)", title="training time in seconds"),
+        _cost("embed_seconds", heading="Embed (s)", title="embedding time in seconds"),
+        _cost(
+            "peak_memory_mb", heading="Memory (MB)", title="peak memory in MB", signed=True, relative=False, margin=20
+        ),
+    )
 
     def score(self, subject: Subject) -> list[Score]:
         scores = [
             Score(metric, float(subject.cost[metric]), False, details=dict(subject.measured_on.get(metric, {})))
-            for metric in METRICS
+            for metric in (each.name for each in self.metrics)
             if metric in subject.cost
         ]
         if not scores:

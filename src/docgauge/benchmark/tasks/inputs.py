@@ -11,6 +11,14 @@ from docgauge.datasets.dataset import Dataset, Split
 from docgauge.errors import InputError, Lacking, TrainingDiverged
 from docgauge.models.base import Model
 
+_ABILITIES = {"embed": "embedding", "log_likelihood": "likelihood", "topic_weights": "topics"}
+
+
+def require(model: Model, ability: str) -> None:
+    """Raise what calling that method would, if the model lacks it."""
+    if not model.can(ability):
+        raise Lacking(model.name, _ABILITIES[ability])
+
 
 def indicators(data: Dataset, *splits: Split) -> list[NDArray[np.bool_]]:
     """The (documents, labels) indicator of each split."""

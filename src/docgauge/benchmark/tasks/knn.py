@@ -6,9 +6,12 @@ from pydantic import Field
 
 from docgauge.benchmark.measures.predictions import best_on_dev, label_scores
 from docgauge.benchmark.measures.votes import Neighbors
+from docgauge.benchmark.metric import Metric
 from docgauge.benchmark.score import Score
 from docgauge.benchmark.task import Subject, Task
-from docgauge.benchmark.tasks.inputs import indicators
+from docgauge.benchmark.tasks.inputs import indicators, require
+from docgauge.datasets.dataset import Dataset
+from docgauge.models.base import Model
 from docgauge.settings import Count
 
 
@@ -16,9 +19,20 @@ class NearestNeighbors(Task):
     """The accuracy of a vote among a test document's nearest training documents."""
 
     name = "knn"
+    position = 20
+    phrase = "a majority vote of the nearest training documents"
+    choices = ("k",)
+    metrics = (
+        Metric("accuracy", heading="kNN acc.", title="kNN accuracy", overall=True, depends_on_recipe=False),
+        Metric("macro_f1", heading="kNN F1", title="kNN macro-F1", depends_on_recipe=False),
+    )
 
     k: Annotated[tuple[Count, ...], Field(min_length=1)] = (1, 3, 5, 10, 15, 25, 50, 100)
     """The numbers of neighbours among which dev accuracy chooses."""
+
+    def check_applies(self, model: Model, data: Dataset) -> None:
+        indicators(data, "train", "dev", "test")
+        require(model, "embed")
 
     def score(self, subject: Subject) -> list[Score]:
         train, dev, test = indicators(subject.data, "train", "dev", "test")

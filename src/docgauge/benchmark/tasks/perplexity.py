@@ -2,14 +2,18 @@
 
 import math
 from contextlib import suppress
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
+from docgauge.benchmark.metric import Metric, Remark, Yardstick
 from docgauge.benchmark.score import Score
 from docgauge.benchmark.task import Subject, Task
+from docgauge.benchmark.tasks.inputs import require
 from docgauge.datasets.corpus import Corpus
-from docgauge.errors import InputError, Lacking, NotApplicable, TrainingDiverged
+from docgauge.datasets.dataset import Dataset
+from docgauge.errors import InputError, NotApplicable, TrainingDiverged
 from docgauge.models.base import Model
 from docgauge.models.baselines.unigram import Unigram
 
@@ -17,15 +21,30 @@ Order = Literal["shuffled", "text"]
 
 _LARGEST_EXPONENT = 700
 
+perplexity_metric = partial(Metric, higher_is_better=False, relative=True)
+
 
 class Perplexity(Task):
     """Held-out perplexity per word, averaged over documents and over tokens."""
 
     name = "perplexity"
     selection = "perplexity"
+    position = 50
+    phrase = "held-out perplexity per word"
+    metrics = (
+        perplexity_metric("perplexity", heading="Perplexity", title="perplexity"),
+        perplexity_metric("token_perplexity", heading="Token perplexity", title="token perplexity"),
+    )
+    yardsticks = (Yardstick("unigram", "unigram"),)
+    remarks = (Remark("likelihood_error", "The standard error of an estimate is at most {:.2g} nats a word."),)
 
     order: Order = "shuffled"
     """One random order of each document's words, the same for every model, or the order of the text."""
+
+    def check_applies(self, model: Model, data: Dataset) -> None:
+        require(model, "log_likelihood")
+        if self.order == "text":
+            in_order(data.test, self.order)
 
     def score(self, subject: Subject) -> list[Score]:
         return beside_unigram(subject, subject.data.test, self.order)
@@ -58,8 +77,7 @@ def trained_order(model: Model, corpus: Corpus) -> Order:
 
 def perplexities(model: Model, corpus: Corpus, order: Order) -> list[Score]:
     """`perplexity` and `token_perplexity` of the documents that have a known word."""
-    if not model.can("log_likelihood"):
-        raise Lacking(model.name, "likelihood")
+    require(model, "log_likelihood")
     scored = in_order(corpus, order)
     scored = scored.take(scored.lengths > 0)
     if not len(scored):

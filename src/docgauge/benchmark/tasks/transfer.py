@@ -4,11 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from docgauge.benchmark.metric import Metric
 from docgauge.benchmark.score import Score
 from docgauge.benchmark.task import Subject, Task
-from docgauge.benchmark.tasks.perplexity import Order, beside_unigram
+from docgauge.benchmark.tasks.inputs import require
+from docgauge.benchmark.tasks.perplexity import Order, Perplexity, beside_unigram, perplexity_metric
 from docgauge.datasets.corpus import Corpus
-from docgauge.errors import Lacking, NotApplicable
+from docgauge.datasets.dataset import Dataset
+from docgauge.errors import NotApplicable
 from docgauge.models.base import Model
 
 
@@ -17,6 +20,22 @@ class Transfer(Task):
 
     name = "transfer"
     selection = "perplexity"
+    position = 60
+    phrase = "perplexity on another corpus"
+    metrics = (
+        perplexity_metric("perplexity", heading="Perplexity", title="transfer perplexity"),
+        # It describes the vocabulary, which all models of a column share, and decides nothing between them.
+        Metric(
+            "unknown_share",
+            heading="Unknown share",
+            title="share of unknown tokens",
+            higher_is_better=False,
+            signed=True,
+            measures="model",
+        ),
+    )
+    yardsticks = Perplexity.yardsticks
+    remarks = Perplexity.remarks
 
     targets: tuple[str, ...] = ()
     """The datasets to score."""
@@ -26,11 +45,13 @@ class Transfer(Task):
     def datasets(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.targets))
 
-    def score(self, subject: Subject) -> list[Score]:
+    def check_applies(self, model: Model, data: Dataset) -> None:
         if not self.targets:
             raise NotApplicable("transfer has no target: name some in the suite, as `targets`")
-        if not subject.model.can("log_likelihood"):
-            raise Lacking(subject.model.name, "likelihood")
+        require(model, "log_likelihood")
+
+    def score(self, subject: Subject) -> list[Score]:
+        self.check_applies(subject.model, subject.data)
         scores = []
         for name in self.datasets():
             target = subject.targets[name]

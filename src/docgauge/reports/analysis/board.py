@@ -1,15 +1,16 @@
 """All stored results, arranged as columns, with mean ranks across them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
+from docgauge.benchmark.metric import TaskInfo
 from docgauge.benchmark.store.entries import DatasetInfo, Entry
-from docgauge.benchmark.store.records import Fit
+from docgauge.benchmark.store.records import Best, Fit, Judged
 from docgauge.reports.analysis.column import Column, Status
-from docgauge.reports.analysis.metrics import LABEL_TASKS, Measure, metrics_of
+from docgauge.reports.analysis.metrics import Measure, task_info
 from docgauge.reports.analysis.separation import separate
 from docgauge.reports.grouping import grouped
 
@@ -28,19 +29,34 @@ class Board:
     """Nothing here depends on the order of the entries. Statistics are computed when first asked for."""
 
     def __init__(self, entries: Sequence[Entry]) -> None:
+        self.given_names = {entry.dataset.name for entry in entries}
+        """Of the datasets, before any namesakes were told apart."""
         self.entries = sorted(separate(entries), key=lambda e: (e.dataset.name, e.model, e.task, e.seed))
         self.datasets: dict[str, DatasetInfo] = {entry.dataset.name: entry.dataset for entry in self.entries}
         self.by_model = dict(sorted(grouped(self.entries, lambda entry: entry.model).items()))
-        tasks = grouped(self.entries, lambda entry: (entry.dataset.name, entry.task)).values()
+        self.tasks = {task: task_info(own) for task, own in grouped(self.entries, lambda entry: entry.task).items()}
         references = {model for model in self.by_model if self.is_a(model, "supervised")}
-        columns = [column for task in tasks for column in _columns(task, references)]
+        runs = grouped(self.entries, lambda entry: (entry.dataset.name, entry.task))
+        columns = [column for (_, task), own in runs.items() for column in _columns(own, self.tasks[task], references)]
         self.columns = sorted(columns, key=lambda column: (column.dataset.name, column.measure.order))
 
     @cached_property
     def leading(self) -> list[Column]:
-        """The leaderboard's columns: the first metric of each task."""
+        """The leaderboard's columns: the first metric of each task, and any other that counts overall."""
         tasks = grouped(self.columns, lambda column: (column.dataset.name, column.measure.task, column.measure.target))
-        return [columns[0] for columns in tasks.values()]
+        return [c for columns in tasks.values() for c in columns if c is columns[0] or c.measure.declared.overall]
+
+    @cached_property
+    def major(self) -> list[Measure]:
+        """The measures that get tables and comparisons of their own."""
+        leading = {column.measure for column in self.leading}
+        return [measure for measure in self.measures if measure in leading or not measure.declared.minor]
+
+    @cached_property
+    def criteria(self) -> dict[str, Best]:
+        """Each dev criterion with one fit's record of it, which has its title; those of embeddings first."""
+        found = {name: best for fits in self._fits.values() for fit in fits for name, best in fit.selected.items()}
+        return dict(sorted(found.items(), key=lambda item: (item[1].judges, item[0])))
 
     @cached_property
     def measures(self) -> dict[Measure, list[Column]]:
@@ -64,15 +80,20 @@ class Board:
         return self.ordered(models, self.leading_on(dataset))
 
     def ordered(self, models: Iterable[str], columns: Sequence[Column]) -> list[str]:
-        """By mean position; then the models with a gap, by name; then supervised references.
+        """By mean position; then the models with a gap; then supervised references.
 
         Not by mean rank: a model that varies much between seeds is seldom significantly beaten, and would rise.
+        Ties go by each metric of a study's own tasks in turn, and then by name.
         """
         counted = deciding(columns)
+        shown = {(column.dataset.name, column.measure.task) for column in columns}
+        own = [column for column in added(self.columns) if (column.dataset.name, column.measure.task) in shown]
+        tiers = sorted(grouped(own, lambda column: column.measure.order).items())
 
-        def standing(model: str) -> tuple[bool, float, float, str]:
+        def standing(model: str) -> tuple[bool, list[float], str]:
             rank = mean_rank(model, counted)
-            return self.is_a(model, "supervised"), round(rank.place, 9), round(rank.value, 9), model
+            places = [rank.place, rank.value, *(mean_rank(model, tier).place for _, tier in tiers)]
+            return self.is_a(model, "supervised"), [round(place, 9) for place in places], model
 
         return sorted(models, key=standing)
 
@@ -83,6 +104,18 @@ class Board:
     def fits(self, model: str) -> list[Fit]:
         return self._fits.get(model, [])
 
+    def first_fit(self, dataset: str, model: str, has: Callable[[Fit], object], by: Collection[str]) -> Fit | None:
+        """The lowest seed's fit that `has` something to show; if possible, one scored by a criterion in `by`."""
+        entries = [e for e in self.by_model[model] if e.dataset.name == dataset and e.fit and has(e.fit)]
+        entries.sort(key=lambda entry: (entry.status != "done", entry.selection not in by, entry.seed))
+        return entries[0].fit if entries else None
+
+    def exhibiting(self, dataset: str, exhibit: str, judged: Judged, models: Iterable[str]) -> dict[str, Fit]:
+        """For each of `models` that has one, a fit that kept `exhibit`, chosen if possible for what is `judged`."""
+        by = [name for name, best in self.criteria.items() if best.judges == judged]
+        fits = {model: self.first_fit(dataset, model, lambda fit: fit.exhibits.get(exhibit), by) for model in models}
+        return {model: fit for model, fit in fits.items() if fit}
+
     @cached_property
     def _fits(self) -> dict[str, list[Fit]]:
         return {
@@ -92,10 +125,15 @@ class Board:
 
 
 def deciding(columns: Sequence[Column]) -> list[Column]:
-    """The columns that a table's mean rank is taken over: the label tasks, or else the first task."""
-    labelled = [column for column in columns if column.measure.family in LABEL_TASKS]
+    """The columns that a table's mean rank is taken over: those that count overall, or else the first task's."""
+    overall = [column for column in columns if column.measure.declared.overall]
     first = min((column.measure for column in columns), key=lambda measure: measure.order, default=None)
-    return labelled or [column for column in columns if first and column.measure.task == first.task]
+    return overall or [column for column in columns if first and column.measure.task == first.task]
+
+
+def added(columns: Iterable[Column]) -> list[Column]:
+    """The scores of a study's own tasks, which are those that declare no position."""
+    return [column for column in columns if column.measure.info.position is None and not column.measure.is_cost]
 
 
 def mean_rank(model: str, columns: Sequence[Column]) -> MeanRank:
@@ -114,11 +152,11 @@ def mean_rank(model: str, columns: Sequence[Column]) -> MeanRank:
     return MeanRank("done", fmean(column.ranks[model] for column in columns), place)
 
 
-def _columns(entries: Sequence[Entry], references: set[str]) -> list[Column]:
+def _columns(entries: Sequence[Entry], info: TaskInfo, references: set[str]) -> list[Column]:
     """Those of one task on one dataset. A task that applies to no model has none."""
-    task, family = entries[0].task, entries[0].task_type
-    measures = dict.fromkeys(Measure(task, s.metric, s.target, family) for entry in entries for s in entry.scores)
-    if not measures and any(entry.status == "failed" for entry in entries):
-        measures = {Measure(task, next(iter(metrics_of(family)), ""), family=family): None}
+    scored = {(score.metric, score.target) for entry in entries for score in entry.scores}
+    if not scored and any(entry.status == "failed" for entry in entries):
+        scored = {(info.metrics[0].name, "")}
     by_model = grouped(entries, lambda entry: entry.model)
+    measures = [Measure(entries[0].task, metric, target, info) for metric, target in scored]
     return [Column(entries[0].dataset, measure, by_model, references) for measure in measures]

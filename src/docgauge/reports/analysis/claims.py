@@ -1,12 +1,11 @@
 """What a suite may say of a publication: its figures (`[[published]]`) and its claims (`[[claims]]`)."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from docgauge.errors import InputError, unknown
-from docgauge.reports.analysis.metrics import Measure, metrics_of
 
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 Number = Annotated[float, Field(allow_inf_nan=False, strict=True)]
@@ -76,26 +75,26 @@ class Replication(BaseModel):
 
     def check_names(self, models: Collection[str], datasets: Collection[str], tasks: Collection[str]) -> None:
         """Raise InputError for a name that is not the suite's."""
-        uses = [("published", each.model, tuple(each.values), each.task) for each in self.published]
-        uses += [
-            ("claims", (*each.better, *each.than), each.datasets + each.than_datasets, each.task)
-            for each in self.claims
-        ]
-        for table, *used, task in uses:
-            kinds = zip(
-                ("model", "dataset", "task"), (*used, [task] * bool(task)), (models, datasets, tasks), strict=True
-            )
-            for kind, names, valid in kinds:
-                for name in sorted({*names} - {*valid}):
-                    raise InputError(f"In [[{table}]]: {unknown(kind, name, valid)}")
+        for each in self.published:
+            _check("published", "model", each.model, models)
+            _check("published", "dataset", each.values, datasets)
+            _check("published", "task", [each.task], tasks)
+        for claim in self.claims:
+            _check("claims", "model", claim.better + claim.than, models)
+            _check("claims", "dataset", claim.datasets + claim.than_datasets, datasets)
+            _check("claims", "task", [claim.task] if claim.task else [], tasks)
+
+    def check_metrics(self, metrics_of: Callable[[str], Collection[str]]) -> None:
+        """Raise InputError for a metric that its task does not declare, unless the task declares none."""
         for each in (*self.published, *self.claims):
-            known = metrics_of(each.task)
-            if (
-                known
-                and each.metric not in ("", *known)
-                and Measure(each.task, each.metric, family=each.task).fraction is None
-            ):
+            known = metrics_of(each.task) if each.task and each.metric else ()
+            if known and each.metric not in known:
                 raise unknown(f"{each.task} metric", each.metric, known)
+
+
+def _check(table: str, kind: str, names: Collection[str], valid: Collection[str]) -> None:
+    if strangers := set(names) - set(valid):
+        raise InputError(f"In [[{table}]]: {unknown(kind, min(strangers), valid)}")
 
 
 def read_replication(suite: Mapping[str, Any]) -> Replication:

@@ -3,18 +3,40 @@
 import itertools
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from docgauge.benchmark.metric import Mark
 from docgauge.benchmark.score import Score
 from docgauge.benchmark.store.entries import DatasetInfo, Entry
-from docgauge.benchmark.store.records import Traits
+from docgauge.benchmark.store.records import Reason, Traits
 from docgauge.reports.analysis.metrics import Measure
 from docgauge.reports.analysis.statistics import Difference, Estimate, corrected, difference, same
 
 Status = Literal["done", "failed", "n/a", "missing"]
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Why there is no score, or no test between two scores. tables/reasons.py words it."""
+
+    kind: Literal[
+        "not run", "reference", "n/a", "failed", "not finite",  # No score.
+        "pseudo", "machines", "one fit", "equal seeds", "recipe", "documents",  # No test.
+    ]  # fmt: skip
+    subject: str = ""
+    reason: Reason = field(default_factory=Reason)
+    """What the task or the job gave."""
+    seeds: tuple[int, int] = (0, 0)
+    """How many seeds it befell, and of how many."""
+
+
+class Machine(NamedTuple):
+    hardware: str
+    threads: int
+    on_gpu: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,14 +44,15 @@ class Cell:
     """One model's result over all of its seeds. It has an estimate only if every seed has a score."""
 
     status: Status
-    reason: str = ""
+    gap: Gap | None = None
     estimate: Estimate | None = None
     seeds: int = 0
     kind: str = ""
     """Of a likelihood: exact, estimate, bound or pseudo."""
     supervised: bool = False
-    machines: tuple[str, ...] = ()
+    machines: tuple[Machine, ...] = ()
     """For a cost: the hardware and threads that it was measured on."""
+    marks: tuple[Mark, ...] = ()
 
     @property
     def competes(self) -> bool:
@@ -46,8 +69,9 @@ class Column:
     """The supervised references, each of which belongs to one task."""
 
     def cell(self, model: str) -> Cell:
-        absent = Cell("n/a", "a reference for another task") if model in self.references else Cell("missing", "not run")
-        return self.cells.get(model, absent)
+        if model in self.cells:
+            return self.cells[model]
+        return Cell("n/a", Gap("reference")) if model in self.references else Cell("missing", Gap("not run"))
 
     @cached_property
     def cells(self) -> dict[str, Cell]:
@@ -55,7 +79,11 @@ class Column:
 
     @cached_property
     def higher_is_better(self) -> bool:
-        return all(score.higher_is_better for score in self._scores)
+        return self.measure.declared.higher_is_better and all(score.higher_is_better for score in self._scores)
+
+    @property
+    def statistic(self) -> str | None:
+        return self._scores[0].statistic if self._scores else None
 
     def details(self, key: str) -> list[float]:
         """The numbers that the task gave under this key with its scores."""
@@ -63,10 +91,11 @@ class Column:
 
     def detail(self, key: str) -> float | None:
         """The same for a number that depends on the dataset alone."""
-        return fmean(values) if (values := self.details(key)) else None
+        values = self.details(key)
+        return fmean(values) if values else None
 
     @cached_property
-    def machines(self) -> set[str]:
+    def machines(self) -> set[Machine]:
         return {machine for cell in self.cells.values() for machine in cell.machines}
 
     @property
@@ -94,7 +123,7 @@ class Column:
         family = corrected({(a, b): test for (a, x), (b, y) in pairs if (test := difference(x, y))})
         return family | {(b, a): replace(test, value=-test.value) for (a, b), test in family.items()}
 
-    def compare(self, a: str, b: str) -> Difference | str:
+    def compare(self, a: str, b: str) -> Difference | Gap:
         """a − b, or why there is no test. It is corrected over the column unless either model stands outside it."""
         return self.tests.get((a, b)) or compare(self.cell(a), self.cell(b))
 
@@ -103,7 +132,8 @@ class Column:
         """One plus the number of models that are significantly better. A score with no interval has no rank."""
         ranks = {model: 1 for model, estimate in self.contenders.items() if estimate.half_width is not None}
         for (_, loser), test in self.tests.items():
-            ranks[loser] += test.significant and self.gain(test.value) > 0
+            if test.significant and self.gain(test.value) > 0:
+                ranks[loser] += 1
         return ranks
 
     @cached_property
@@ -131,50 +161,50 @@ class Column:
         seeds = len({entry.seed for entry in entries})
         scored = [(entry, score) for entry in entries if (score := self.score(entry)) and math.isfinite(score.value)]
         if failed := [entry for entry in entries if entry.status == "failed"]:
-            return Cell("failed", f"{_of_seeds(len(failed), seeds)}{failed[0].reason}", seeds=seeds)
+            return Cell("failed", Gap("failed", reason=failed[0].reason, seeds=(len(failed), seeds)), seeds=seeds)
         if not any(map(self.score, entries)):
-            return Cell("n/a", str(entries[0].reason) or f"{self.measure.metric} does not apply", seeds=seeds)
+            return Cell("n/a", Gap("n/a", self.measure.metric, entries[0].reason), seeds=seeds)
         if len(scored) < len(entries):
-            return Cell("failed", f"{_of_seeds(len(entries) - len(scored), seeds)}no finite score", seeds=seeds)
+            return Cell("failed", Gap("not finite", seeds=(len(entries) - len(scored), seeds)), seeds=seeds)
 
         about = entries[0].fit.about if entries[0].fit else Traits()
-        is_cost = self.measure.family == "cost"
         # A deterministic model's seeds are one fit, and must not pass for agreement between several.
         fits = list({entry.fit.key if entry.fit else entry.seed: score for entry, score in scored}.values())
-        fixed = (about.deterministic or about.supervised) and not is_cost
+        machines = {machine(entry, score) for entry, score in scored} if self.measure.is_cost else ()
         return Cell(
             "done",
-            estimate=Estimate.of(fits[:1] if fixed and len({score.value for score in fits}) == 1 else fits, fixed),
+            estimate=self._estimate(fits, (about.deterministic or about.supervised) and not self.measure.is_cost),
             seeds=seeds,
             kind=str(fits[0].details.get("kind") or ""),
             supervised=about.supervised,
-            machines=tuple(sorted({machine(entry, score) for entry, score in scored})) if is_cost else (),
+            machines=tuple(sorted(machines)),
+            marks=tuple(mark for mark in self.measure.info.marks if any(s.details.get(mark.name) for s in fits)),
         )
 
+    def _estimate(self, scores: Sequence[Score], deterministic: bool) -> Estimate:
+        varies = not all(same(score.value, scores[0].value) for score in scores)
+        estimate = Estimate.of(scores[:1] if deterministic and not varies else scores, deterministic)
+        if varies or estimate.document_variance is not None or self.measure.declared.measures == "model":
+            return estimate
+        # No evidence, no test: seeds that agree say nothing of how the score varies with the documents.
+        return replace(estimate, seed_variance=None)
 
-def compare(a: Cell, b: Cell, factors: tuple[float, float] = (1, 1)) -> Difference | str:
+
+def compare(a: Cell, b: Cell, factors: tuple[float, float] = (1, 1)) -> Difference | Gap:
     """a − b, each times its factor, for two scores of one measure on the same data; or why there is no test."""
     if a.estimate is None or b.estimate is None:
-        gap = a if a.estimate is None else b
-        return f"a job failed ({gap.reason})" if gap.status == "failed" else gap.reason
+        return a.gap or b.gap or Gap("not run")
     if (a.kind == "pseudo") != (b.kind == "pseudo"):
-        return "a pseudo-likelihood is not a likelihood"
+        return Gap("pseudo")
     if len({*a.machines, *b.machines}) > 1:
-        return "measured on different hardware or threads"
-    return difference(a.estimate.scaled(factors[0]), b.estimate.scaled(factors[1])) or "one fit gives no interval"
+        return Gap("machines")
+    for estimate in (a.estimate, b.estimate):
+        if estimate.half_width is None and estimate.fits > 1:
+            return Gap("equal seeds")
+    return difference(a.estimate.scaled(factors[0]), b.estimate.scaled(factors[1])) or Gap("one fit")
 
 
-def machine(entry: Entry, cost: Score | None = None) -> str:
+def machine(entry: Entry, cost: Score | None = None) -> Machine:
     """Where the fit ran; or where a cost was measured, which for embedding may be another machine."""
-    environment = (dict(entry.fit.environment or {}) if entry.fit else {}) | (cost.details if cost else {})
-    threads = environment.get("threads")
-    parts = [
-        environment.get("hardware") or "unknown hardware",
-        threads and f"{threads} thread{'s' * (threads != 1)}",
-        environment.get("device") == "gpu" and "on the GPU",
-    ]
-    return ", ".join(str(part) for part in parts if part)
-
-
-def _of_seeds(count: int, seeds: int) -> str:
-    return f"{count} of {seeds} seeds: " if count < seeds else ""
+    where = (dict(entry.fit.environment or {}) if entry.fit else {}) | (cost.details if cost else {})
+    return Machine(where.get("hardware") or "", where.get("threads") or 0, where.get("device") == "gpu")

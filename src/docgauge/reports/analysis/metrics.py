@@ -1,52 +1,35 @@
-"""What reports know of the built-in tasks: their order, their names in print, and which metrics lead."""
+"""What a column measures, as the stored declarations of the tasks describe it."""
 
-import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-LABEL_TASKS = ("retrieval", "knn", "classification", "clustering")
-"""Their leading metrics make up the overall rank."""
-
-# By task and metric: a column's heading, and the name in a sentence.
-_NAMES = {
-    ("retrieval", "precision@0.02"): ("P@0.02", "retrieval precision@0.02"),
-    ("knn", "accuracy"): ("kNN acc.", "kNN accuracy"),
-    ("knn", "macro_f1"): ("kNN F1", "kNN macro-F1"),
-    ("classification", "accuracy"): ("Accuracy", "classification accuracy"),
-    ("classification", "macro_f1"): ("Macro-F1", "classification macro-F1"),
-    ("classification", "word_sum_accuracy"): ("Word-sum acc.", "accuracy on summed word vectors"),
-    ("classification", "word_sum_macro_f1"): ("Word-sum F1", "macro-F1 on summed word vectors"),
-    ("clustering", "nmi"): ("NMI", "clustering NMI"),
-    ("clustering", "purity"): ("Purity", "clustering purity"),
-    ("perplexity", "perplexity"): ("Perplexity", "perplexity"),
-    ("perplexity", "token_perplexity"): ("Token perplexity", "token perplexity"),
-    ("transfer", "perplexity"): ("Perplexity", "transfer perplexity"),
-    ("transfer", "unknown_share"): ("Unknown share", "share of unknown tokens"),
-    ("coherence", "npmi"): ("NPMI", "topic coherence (NPMI)"),
-    ("coherence", "c_v"): ("c_v", "topic coherence (c_v)"),
-    ("coherence", "diversity"): ("Diversity", "topic diversity"),
-    ("cost", "fit_seconds"): ("Fit (s)", "training time in seconds"),
-    ("cost", "embed_seconds"): ("Embed (s)", "embedding time in seconds"),
-    ("cost", "peak_memory_mb"): ("Memory (MB)", "peak memory in MB"),
-}
-_TASKS = list(dict.fromkeys(task for task, _ in _NAMES))
-_PLACES = {key: place for place, key in enumerate(_NAMES)}
+from docgauge.benchmark.metric import Metric, TaskInfo
+from docgauge.benchmark.store.entries import Entry
 
 
 @dataclass(frozen=True)
 class Measure:
-    """What a column measures, on whichever dataset."""
+    """One metric of one task, on whichever dataset."""
 
     task: str
+    """Its name in the tables, which for a variant is not `info.name`."""
     metric: str
-    target: str = ""
-    family: str = field(default="", compare=False)
-    """The registry's name for the task, where `task` may name a variant of it."""
+    target: str
+    info: TaskInfo = field(compare=False)
+
+    @cached_property
+    def declared(self) -> Metric:
+        return next((each for each in self.info.metrics if each.name == self.metric), None) or Metric(self.metric)
 
     @property
-    def fraction(self) -> float | None:
-        """The share of the training set retrieved, for a retrieval precision."""
-        found = re.fullmatch(r"precision@(\d+\.?\d*)", self.metric)
-        return float(found[1]) if found and self.family == "retrieval" else None
+    def is_cost(self) -> bool:
+        return self.declared.measures == "machine"
+
+    @property
+    def x(self) -> float | None:
+        """Its place on the first of its task's curves that passes through it."""
+        return next((curve.points[self.metric] for curve in self.info.curves if self.metric in curve.points), None)
 
     @property
     def name(self) -> str:
@@ -54,27 +37,44 @@ class Measure:
 
     @property
     def heading(self) -> str:
-        return self._name(0, f"P@{self.metric.partition('@')[2]}" if self.fraction else None)
+        return self._qualified(self.declared.heading)
 
     @property
     def title(self) -> str:
-        return self._name(1, f"retrieval {self.metric}" if self.fraction else None)
+        return self._qualified(self.declared.title or self.declared.heading)
 
-    @property
-    def order(self) -> tuple[float, str, str, float, float]:
-        """Sorts tasks as the docs list them, with a plugin's before cost, and a task's leading metric first."""
-        task = _TASKS.index(self.family) if self.family in _TASKS else len(_TASKS) - 1.5
-        return task, self.task, self.target, _PLACES.get((self.family, self.metric), len(_PLACES)), self.fraction or 0
+    @cached_property
+    def order(self) -> tuple[bool, bool, int, str, str, int]:
+        """Tasks by their position, then those without one, then costs; within a task, its metrics as declared."""
+        metrics, position = self.info.metrics, self.info.position
+        is_cost = metrics[0].measures == "machine"
+        return is_cost, position is None, position or 0, self.task, self.target, metrics.index(self.declared)
 
-    def _name(self, form: int, fallback: str | None) -> str:
-        if (self.family, self.metric) in _NAMES:
-            name = _NAMES[self.family, self.metric][form]
-        else:
-            name = fallback or (self.family if self.metric in ("", self.family) else f"{self.family} {self.metric}")
-        variant = self.task.removeprefix(self.family).strip(" -_()")
-        return name + (f" on {self.target}" if self.target else "") + (f" ({variant})" if variant else "")
+    def _qualified(self, name: str) -> str:
+        task = self.info.name
+        if not name:
+            name = task if self.metric in ("", task) else f"{task} {self.metric}"
+        if self.target:
+            name += f" on {self.target}"
+        variant = self.task.removeprefix(task).strip(" -_()")
+        return f"{name} ({variant})" if variant else name
 
 
-def metrics_of(family: str) -> list[str]:
-    """Those of a built-in task, with the leading one first."""
-    return [metric for task, metric in _NAMES if task == family]
+def task_info(entries: Sequence[Entry]) -> TaskInfo:
+    """One declaration for all the entries of a task, with at least one metric and a Metric for every score.
+
+    Theirs may differ, by the settings on each dataset or because some were stored before the task declared any.
+    """
+    informative = [entry for entry in entries if entry.scores] or entries
+    infos = list({id(entry.task_info): entry.task_info for entry in informative}.values())
+    fullest = max(infos, key=lambda info: len(info.metrics))
+    metrics: dict[str, Metric] = {}
+    for info in (fullest, *infos):
+        for metric in info.metrics:
+            metrics.setdefault(metric.name, metric)
+    # A model that lacks the task's first score must not decide which one leads.
+    for entry in sorted(informative, key=lambda entry: -len(entry.scores)):
+        for score in entry.scores:
+            if score.metric not in metrics:
+                metrics[score.metric] = Metric(score.metric)
+    return replace(fullest, name=fullest.name or entries[0].task, metrics=tuple(metrics.values()) or (Metric(""),))

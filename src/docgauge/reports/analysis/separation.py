@@ -16,8 +16,7 @@ from docgauge.reports.wording import assignments
 
 
 def separate(entries: Sequence[Entry]) -> list[Entry]:
-    typed = [replace(entry, task_type=entry.task_type or entry.task) for entry in entries]
-    return _separate_models(_separate_targets(_separate_tasks(_separate_datasets(typed))))
+    return _separate_models(_separate_targets(_separate_tasks(_separate_datasets(_completed(entries)))))
 
 
 def model_settings(entry: Entry) -> dict[str, Any]:
@@ -26,6 +25,21 @@ def model_settings(entry: Entry) -> dict[str, Any]:
         return {}
     params = {key: value for key, value in entry.fit.params.items() if key != "seed"}
     return {**params, "model": entry.fit.model, "code": entry.fit.about.code_version}
+
+
+def _completed(entries: Sequence[Entry]) -> list[Entry]:
+    """A fit stored before a parameter existed has the value that another fit with the same setup recorded."""
+    params: dict[str, dict[str, Any]] = defaultdict(dict)
+    for entry in entries:
+        if entry.fit and entry.setup:
+            params[entry.setup] |= entry.fit.params
+
+    def complete(entry: Entry) -> Entry:
+        if entry.fit is None or params[entry.setup].keys() <= entry.fit.params.keys():
+            return entry
+        return replace(entry, fit=entry.fit.model_copy(update={"params": params[entry.setup] | entry.fit.params}))
+
+    return [complete(entry) for entry in entries]
 
 
 def _separate_datasets(entries: Sequence[Entry]) -> list[Entry]:

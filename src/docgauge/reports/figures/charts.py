@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
+from typing import Literal
 
-from docgauge.benchmark.store.records import Fit
+from docgauge.benchmark.metric import TRAINING_TIME, Curve
 from docgauge.reports.analysis.board import Board, deciding
 from docgauge.reports.analysis.column import Column, machine
 from docgauge.reports.analysis.metrics import Measure
@@ -46,6 +47,7 @@ class Series:
 
 @dataclass(frozen=True)
 class Chart:
+    kind: Literal["time", "curve", "learning"]
     name: str
     title: str
     caption: str
@@ -57,21 +59,14 @@ class Chart:
 
 
 def charts(board: Board) -> list[Chart]:
-    drafts = [*_quality_against_time(board), _retrieval(board), *_learning_curves(board)]
+    drafts = [*_quality_against_time(board), *_task_curves(board), *_learning_curves(board)]
     return [chart for chart in drafts if chart.panels]
 
 
 def main_measure(board: Board) -> Measure | None:
-    """The one that stands for quality: retrieval precision, where it was scored."""
-    measures = [column.measure for column in deciding(board.leading) if column.measure.family != "cost"]
+    """The one that stands for quality: the first that decides the order."""
+    measures = [column.measure for column in deciding(board.leading) if not column.measure.is_cost]
     return min(measures, key=lambda measure: measure.order, default=None)
-
-
-def first_fit(board: Board, dataset: str, model: str, criterion: str, has: Callable[[Fit], object]) -> Fit | None:
-    """The lowest seed's fit that `has` something to show; one that was scored by `criterion`, if there is one."""
-    entries = [e for e in board.by_model[model] if e.dataset.name == dataset and e.fit and has(e.fit)]
-    entries.sort(key=lambda entry: (entry.status != "done", entry.selection != criterion, entry.seed))
-    return entries[0].fit if entries else None
 
 
 def _panels(board: Board, series: Callable[[str, str], Series | None]) -> dict[str, list[Series]]:
@@ -79,26 +74,37 @@ def _panels(board: Board, series: Callable[[str, str], Series | None]) -> dict[s
     return {name: found for name, found in panels.items() if found}
 
 
-def _retrieval(board: Board) -> Chart:
-    def series(dataset: str, model: str) -> Series | None:
-        columns = [c for c in board.columns if c.dataset.name == dataset and c.measure.fraction]
-        points = sorted(
-            (column.measure.fraction or 0.0, estimate.mean)
-            for column in columns
-            if column.measure.task == columns[0].measure.task and (estimate := column.cell(model).estimate)
-        )
-        x, y = [point[0] for point in points], [point[1] for point in points]
-        return Series(model, x, y, marked=list(range(len(x)))) if len(points) > 1 else None
+def _task_curves(board: Board) -> list[Chart]:
+    """Those that the tasks declare. On each dataset, the first of a task's variants and targets stands for all."""
+    lines: dict[tuple[str, str], tuple[Curve, list[tuple[float, Column]]]] = {}
+    for measure, columns in board.measures.items():
+        for curve in measure.info.curves:
+            if measure.metric in curve.points:
+                _, points = lines.setdefault((measure.info.name, curve.name), (curve, []))
+                points += [(curve.points[measure.metric], column) for column in columns]
+    return [_task_curve(board, curve, points) for curve, points in lines.values()]
 
-    caption = "Precision against the fraction of the training split that is retrieved; means over seeds."
-    return Chart("retrieval", "Retrieval", caption, "Fraction retrieved", "Precision", True, _panels(board, series))
+
+def _task_curve(board: Board, curve: Curve, points: Sequence[tuple[float, Column]]) -> Chart:
+    def series(dataset: str, model: str) -> Series | None:
+        here = [(x, column) for x, column in points if column.dataset.name == dataset]
+        variants = grouped(here, lambda point: (point[1].measure.task, point[1].measure.target))
+        estimates = [(x, column.cell(model).estimate) for x, column in next(iter(variants.values()), [])]
+        line = sorted((x, estimate.mean) for x, estimate in estimates if estimate)
+        if len(line) < 2:
+            return None
+        return Series(model, [x for x, _ in line], [y for _, y in line], marked=list(range(len(line))))
+
+    title = curve.title or capitalised(curve.name)
+    caption = curve.caption or f"{title}; means over seeds."
+    return Chart("curve", curve.name, title, caption, curve.x_label, curve.y_label, curve.log_x, _panels(board, series))
 
 
 def _quality_against_time(board: Board) -> list[Chart]:
-    measure, timing = main_measure(board), Measure("cost", "fit_seconds")
+    measure = main_measure(board)
     if measure is None:
         return []
-    times = {name: _fit_seconds(board, name, board.column(name, timing)) for name in board.datasets}
+    times = {name: _training_times(board, name) for name in board.datasets}
 
     def series(dataset: str, model: str) -> Series | None:
         column = board.column(dataset, measure)
@@ -115,16 +121,18 @@ def _quality_against_time(board: Board) -> list[Chart]:
     if pretrained := [model for model in board.models if board.is_a(model, "pretrained")]:
         caption += f" The pretraining of {listed(pretrained)} is not counted."
     panels = _panels(board, series)
-    return [Chart("quality-time", "Quality against time", caption, "Training time (s)", measure.heading, True, panels)]
+    title = "Quality against time"
+    return [Chart("time", "quality-time", title, caption, "Training time (s)", measure.heading, True, panels)]
 
 
-def _fit_seconds(board: Board, dataset: str, timing: Column | None) -> tuple[dict[str, float], bool]:
+def _training_times(board: Board, dataset: str) -> tuple[dict[str, float], bool]:
     """Mean times on the machine that timed the most models, and whether any other did."""
+    timing = next((column for column in board.leading_on(dataset) if column.measure.metric == TRAINING_TIME), None)
     found = []
     for model, entries in board.by_model.items():
-        # Without the cost task, the fits' own records serve.
+        # Where no task scored the time, the fits' own records serve.
         fitted = timing.entries.get(model, ()) if timing else [e for e in entries if e.dataset.name == dataset]
-        seconds = {e.fit.key: e.fit.cost["fit_seconds"] for e in fitted if e.fit and "fit_seconds" in e.fit.cost}
+        seconds = {e.fit.key: e.fit.cost[TRAINING_TIME] for e in fitted if e.fit and TRAINING_TIME in e.fit.cost}
         machines = sorted({machine(entry) for entry in fitted if entry.fit})
         if seconds:
             found.append((tuple(machines), model, fmean(seconds.values())))
@@ -134,20 +142,28 @@ def _fit_seconds(board: Board, dataset: str, timing: Column | None) -> tuple[dic
 
 
 def _learning_curves(board: Board) -> list[Chart]:
-    def chart(criterion: str, label: str) -> Chart:
+    def chart(criterion: str) -> Chart:
+        label = dev_label(board, criterion)
         caption = f"{label} after each pass, for the first seed. The marker is the pass whose weights were kept."
-        panels = _panels(board, lambda dataset, model: curve(board, dataset, model, f"dev_{criterion}", criterion))
+        panels = _panels(board, lambda dataset, model: learning_curve(board, dataset, model, criterion))
         longest = max((each.x[-1] for panel in panels.values() for each in panel), default=0)
-        return Chart(f"learning-{criterion}", f"Learning: {criterion}", caption, "Epoch", label, longest > 60, panels)
+        title = f"Learning: {criterion}"
+        return Chart("learning", f"learning-{criterion}", title, caption, "Epoch", label, longest > 60, panels)
 
-    return [chart("precision", "Dev precision@0.02"), chart("perplexity", "Dev perplexity")]
+    return [chart(criterion) for criterion in board.criteria]
 
 
-def curve(board: Board, dataset: str, model: str, key: str, criterion: str) -> Series | None:
-    """One quantity after each pass of the first seed, marked at the pass that `criterion` kept."""
-    fit = first_fit(board, dataset, model, criterion, lambda fit: any(key in point for point in fit.curve))
+def dev_label(board: Board, criterion: str) -> str:
+    return f"Dev {board.criteria[criterion].title or criterion}"
+
+
+def learning_curve(board: Board, dataset: str, model: str, criterion: str = "") -> Series | None:
+    """The first seed's dev score after each pass, marked at the pass that was kept; with no criterion, its loss."""
+    key = f"dev_{criterion}" if criterion else "loss"
+    fit = board.first_fit(dataset, model, lambda fit: any(key in point for point in fit.curve), [criterion])
     if fit is None:
         return None
-    points, kept = [point for point in fit.curve if key in point], getattr(fit.selected.get(criterion), "epoch", None)
+    points = [point for point in fit.curve if key in point]
+    kept = fit.selected[criterion].epoch if criterion in fit.selected else None
     marked = [index for index, point in enumerate(points) if point["epoch"] == kept]
     return Series(model, [point["epoch"] for point in points], [point[key] for point in points], marked=marked)

@@ -1,7 +1,7 @@
-"""Figures of single documents: where two models' perplexities differ, and a map of the embeddings."""
+"""Figures of single documents: where two models' losses differ, and a map of the embeddings."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,35 +9,39 @@ from matplotlib import ticker
 
 from docgauge.benchmark.store.records import Fit
 from docgauge.reports.analysis.board import Board
+from docgauge.reports.analysis.column import Column
 from docgauge.reports.figures.canvas import FAINT, INK, Drawing, grid, label, stroke
-from docgauge.reports.figures.charts import Look, first_fit, look
+from docgauge.reports.figures.charts import Look, look
+from docgauge.reports.wording import capitalised
 
 _MOST_WORDS, _MOST_LABELS, _MOST_MAPS = 28, 20, 3
 
 
-def perplexity_figures(board: Board, dataset: str, name: str, looks: Mapping[str, Look]) -> Iterator[Drawing]:
-    """Perplexity per document for two models, and the loss per word where they differ most."""
-    pair = _rivals(board, dataset)
+def loss_figures(board: Board, dataset: str, looks: Mapping[str, Look]) -> Iterator[Drawing]:
+    """The exponential of each document's mean loss for two models, and the loss per word where they differ most."""
+    columns = [c for c in board.leading_on(dataset) if c.statistic == "exp_ratio" and not c.measure.target]
+    pair = _rivals(board, dataset, columns)
     if len(pair) < 2:
         return
+    metric = columns[0].measure.metric
     documents = {model: fit.exhibits["word_losses"] for model, fit in pair.items()}
-    perplexities = np.exp([[np.mean(each["losses"]) for each in found] for found in documents.values()])
-    order = np.argsort(perplexities.mean(axis=0), kind="stable")
+    scores = np.exp([[np.mean(each["losses"]) for each in found] for found in documents.values()])
+    order = np.argsort(scores.mean(axis=0), kind="stable")
     # The gap is widest where a document has a word or two, which would show nothing.
     lengths = np.array([len(each["words"]) for each in next(iter(documents.values()))])
-    widest = int(np.argmax(np.where(lengths >= np.median(lengths), np.abs(perplexities[0] - perplexities[1]), -1)))
+    widest = int(np.argmax(np.where(lengths >= np.median(lengths), np.abs(scores[0] - scores[1]), -1)))
     chosen = {model: found[widest] for model, found in documents.items()}
     first = next(iter(chosen.values()))
     shown = np.unique(np.linspace(0, len(first["words"]) - 1, _MOST_WORDS).round().astype(int))
     words = [first["words"][place] for place in shown]
 
     figure, (left, right) = grid(2, {model: looks[model] for model in pair}, below=0.7)
-    left.vlines(range(1, len(order) + 1), *perplexities[:, order], color=FAINT, linewidth=0.6)
-    for model, values in reversed(list(zip(pair, perplexities, strict=True))):
+    left.vlines(range(1, len(order) + 1), *scores[:, order], color=FAINT, linewidth=0.6)
+    for model, values in reversed(list(zip(pair, scores, strict=True))):
         left.plot(range(1, len(order) + 1), values[order], **stroke(looks[model], lines=False))
         right.plot(np.take(chosen[model]["losses"], shown), **stroke(looks[model]))
     left.axvspan(*(np.flatnonzero(order == widest)[0] + 1 + np.array([-0.6, 0.6])), color=INK, alpha=0.12, linewidth=0)
-    left.set(title=label(dataset, 30), xlabel="Test documents, by mean perplexity", ylabel="Perplexity")
+    left.set(title=label(dataset, 30), xlabel=f"Test documents, by mean {metric}", ylabel=capitalised(metric))
     right.set(title="The shaded document", ylabel="Loss (nats)")
     right.set_xticks(range(len(words)), [label(word, 13) for word in words], rotation=90, fontsize=6.5)
     for axes in (left, right):
@@ -46,17 +50,17 @@ def perplexity_figures(board: Board, dataset: str, name: str, looks: Mapping[str
     part = f"{_MOST_WORDS} of the words" if len(first["words"]) > _MOST_WORDS else "each word"
     sample = f"test documents cut to {len(first['words'])} words" if first.get("cut") else "short test documents"
     caption = (
-        f"Perplexity of {' and '.join(pair)} on {dataset}, for the first seed. Left: {len(order)} {sample}, "
-        f"of which {next(iter(pair))} predicts {np.sum(perplexities[0] < perplexities[1])} better. "
+        f"{capitalised(metric)} of {' and '.join(pair)} on {dataset}, for the first seed. Left: {len(order)} {sample}, "
+        f"of which {next(iter(pair))} predicts {np.sum(scores[0] < scores[1])} better. "
         f"Right: the loss of {part} in the document where they differ most."
     )
-    yield Drawing(name, caption, figure)
+    yield Drawing(f"{metric}-{dataset}", caption, figure)
 
 
-def map_figures(board: Board, dataset: str, name: str) -> Iterator[Drawing]:
+def map_figures(board: Board, dataset: str) -> Iterator[Drawing]:
     """The embeddings of the best models, by label."""
-    maps = {model: fit.exhibits["map"] for model, fit in _exhibiting(board, dataset, "map", "precision").items()}
-    maps = dict(list(maps.items())[:_MOST_MAPS])
+    fits = board.exhibiting(dataset, "map", "embedding", board.models_on(dataset))
+    maps = {model: fits[model].exhibits["map"] for model in list(fits)[:_MOST_MAPS]}
     if not maps:
         return
     counts = Counter(each for each in next(iter(maps.values()))["label"] if each)
@@ -72,22 +76,14 @@ def map_figures(board: Board, dataset: str, name: str) -> Iterator[Drawing]:
         axes.set(title=label(model, 26), xticks=[], yticks=[])
         axes.spines[:].set(visible=True, color="#dddddd")
     caption = f"Embeddings of test documents of {dataset} in two dimensions, by label, for the first seed."
-    yield Drawing(name, caption + " Rarer labels are grey." * (len(counts) > len(common)), figure)
+    if len(counts) > len(common):
+        caption += " Rarer labels are grey."
+    yield Drawing(f"map-{dataset}", caption, figure)
 
 
-def _exhibiting(board: Board, dataset: str, exhibit: str, criterion: str) -> dict[str, Fit]:
-    """Best first."""
-    return {
-        model: fit
-        for model in board.models_on(dataset)
-        if (fit := first_fit(board, dataset, model, criterion, lambda fit: fit.exhibits.get(exhibit)))
-    }
-
-
-def _rivals(board: Board, dataset: str) -> dict[str, Fit]:
-    """The model of least perplexity, and the best of another family that scored the same words in the same order."""
-    fits = _exhibiting(board, dataset, "word_losses", "perplexity")
-    columns = [column for column in board.leading_on(dataset) if column.measure.family == "perplexity"]
+def _rivals(board: Board, dataset: str, columns: Sequence[Column]) -> dict[str, Fit]:
+    """The model of least loss, and the best of another family that scored the same words in the same order."""
+    fits = board.exhibiting(dataset, "word_losses", "likelihood", board.by_model)
     means = {model: found.mean for column in columns for model, found in column.contenders.items() if model in fits}
     ranked = sorted(means, key=lambda model: means[model])
 

@@ -74,11 +74,7 @@ def breakable(text: str) -> str:
 
 
 def _float(source: Table, rows: Sequence[Sequence[Item]], first: bool) -> str:
-    # A number and its interval take a column each, so that the numbers line up.
-    kinds = [
-        "l" if not heading.numeric else _SPLIT if any(row[index].spread or row[index].mark for row in rows) else "r"
-        for index, heading in enumerate(source.headings)
-    ]
+    kinds = [_alignment(heading, [row[index] for row in rows]) for index, heading in enumerate(source.headings)]
     title = sentence(source.title if first else f"{source.title} (continued)")
     return _lines(
         r"\begin{table}[!htbp]",
@@ -92,9 +88,16 @@ def _float(source: Table, rows: Sequence[Sequence[Item]], first: bool) -> str:
         *(_row(list(map(_item, row, kinds))) for row in rows),
         r"\bottomrule",
         r"\end{tabular}}",
-        rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {breakable(' '.join(source.notes))}}}" * bool(source.notes),
+        rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {breakable(source.footnote)}}}" if source.notes else "",
         r"\end{table}",
     )
+
+
+def _alignment(heading: Heading, items: Sequence[Item]) -> str:
+    if not heading.numeric:
+        return "l"
+    # A number and its interval take a column each, so that the numbers line up.
+    return _SPLIT if any(item.spread or item.starred or item.marks for item in items) else "r"
 
 
 def _running(source: Table) -> str:
@@ -113,7 +116,7 @@ def _running(source: Table) -> str:
         r"\endfoot",
         *(_row([breakable(item.text) for item in row]) + r"\addlinespace[2pt]" for row in source.rows),
         r"\end{longtable}",
-        rf"\noindent{{\scriptsize {breakable(' '.join(source.notes))}\par}}" * bool(source.notes),
+        rf"\noindent{{\scriptsize {breakable(source.footnote)}\par}}" if source.notes else "",
         "}",
     )
 
@@ -125,13 +128,14 @@ def _heading(heading: Heading, kind: str) -> str:
 
 def _item(item: Item, kind: str) -> str:
     text = escape(item.text)
-    mark = "$^{*}$" if item.mark == "*" else f" ({item.mark})" * bool(item.mark)
+    mark = ("$^{*}$" if item.starred else "") + escape(item.letters)
     if kind == "l":
         return text + mark
     if item.value is not None and text.startswith("-"):
         text = f"$-${text[1:]}"
-    spread = rf"{{\scriptsize\,$\pm${item.spread}}}" * bool(item.spread)
-    return escape(item.sign) + (rf"\textbf{{{text}}}" if item.bold else text) + f" & {spread}{mark}" * (kind == _SPLIT)
+    number = escape(item.sign) + (rf"\textbf{{{text}}}" if item.bold else text)
+    spread = rf"{{\scriptsize\,$\pm${item.spread}}}" if item.spread else ""
+    return f"{number} & {spread}{mark}" if kind == _SPLIT else number
 
 
 def _runs(text: str) -> list[tuple[str, bool]]:

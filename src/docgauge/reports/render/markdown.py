@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from docgauge.reports.tables.explanation import explanation
+from docgauge.reports.tables.replication import Replicated, claim_text, evidence_table
 from docgauge.reports.tables.table import Item, Table
 from docgauge.text import printable
 
@@ -15,7 +17,7 @@ def escape(text: str) -> str:
 
 
 def table(source: Table) -> str:
-    return document(f"## {escape(source.title)}", grid(source), escape(" ".join(source.notes)))
+    return document(f"## {escape(source.title)}", grid(source), escape(source.footnote))
 
 
 def grid(source: Table) -> str:
@@ -23,6 +25,19 @@ def grid(source: Table) -> str:
     rule = ["---:" if heading.numeric else ":---" for heading in source.headings]
     rows = [[_item(item) for item in row] for row in source.rows]
     return "\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *rows])
+
+
+def replication(source: Replicated) -> str:
+    blocks = [f"# Replication: {escape(source.title)}", escape(source.description)]
+    if source.findings:
+        blocks.append(table(source.overview()))
+    blocks += map(table, source.figures)
+    for finding in source.findings:
+        blocks.append(f"## {escape(claim_text(finding))}")
+        blocks.append(f"**{finding.verdict.capitalize()}.** {escape(explanation(finding))}")
+        if finding.evidence:
+            blocks.append(grid(evidence_table(finding)))
+    return document(*blocks)
 
 
 def section(title: str, points: Sequence[str]) -> str:
@@ -36,5 +51,5 @@ def document(*blocks: str) -> str:
 
 def _item(item: Item) -> str:
     text = escape(item.text)
-    mark = f" ({item.mark})" if item.mark[:1].isalpha() else escape(item.mark)
+    mark = escape(("*" if item.starred else "") + item.letters)
     return item.sign + (f"**{text}**" if item.bold else text) + (f" ±{item.spread}" if item.spread else "") + mark

@@ -6,14 +6,16 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from docgauge.benchmark.store.records import Traits
+from docgauge.benchmark.store.records import Judged, Traits
 from docgauge.reports.analysis.board import Board
 from docgauge.reports.analysis.column import Column
 from docgauge.reports.analysis.statistics import Difference
-from docgauge.reports.figures.charts import charts, curve, looks
+from docgauge.reports.figures.charts import charts, dev_label, learning_curve, looks
 from docgauge.reports.grouping import grouped
 from docgauge.reports.render.templating import render
 from docgauge.reports.tables import appendix, methods, notes
+from docgauge.reports.tables.exhibits import word_tables
+from docgauge.reports.tables.explanation import explanation, sizes
 from docgauge.reports.tables.leaderboard import (
     dataset_table,
     leaderboards,
@@ -21,17 +23,12 @@ from docgauge.reports.tables.leaderboard import (
     score_item,
     task_table,
 )
+from docgauge.reports.tables.reasons import why_untested
 from docgauge.reports.tables.replication import RULE, Replicated, claim_text, evidence_table
 from docgauge.reports.tables.table import Table, decimals, text_table
-from docgauge.reports.tables.words import exhibit, word_tables
 from docgauge.reports.wording import counted, show
 
 _MOST_TOPICS = 12
-_CURVES = {
-    "loss": ("Training loss", ""),
-    "dev_precision": ("Dev precision@0.02", "precision"),
-    "dev_perplexity": ("Dev perplexity", "perplexity"),
-}
 
 
 def page(board: Board, title: str, descriptions: Sequence[str], replications: Sequence[Replicated]) -> str:
@@ -43,7 +40,7 @@ def page(board: Board, title: str, descriptions: Sequence[str], replications: Se
         "models": board.models,
         "looks": [asdict(look) for look in looks(board).values()],
         "charts": [asdict(chart) for chart in charts(board)],
-        "comparisons": [_comparisons(board, column) for column in board.columns if _is_compared(board, column)],
+        "comparisons": [_comparisons(board, column) for column in board.columns if column.measure in board.major],
         "curves": [profile["curves"] for profile in profiles],
     }
     return render(
@@ -60,6 +57,8 @@ def page(board: Board, title: str, descriptions: Sequence[str], replications: Se
         replications=replications,
         words=word_tables(board),
         rule=RULE,
+        explanation=explanation,
+        sizes=sizes,
         claim_text=claim_text,
         evidence_table=evidence_table,
         setup=methods.paragraph(board, str, lambda _: ""),
@@ -80,18 +79,13 @@ def _views(board: Board, datasets: Sequence[str]) -> list[tuple[str, str, list[T
     if len(datasets) > 1:
         tables = leaderboards(board)
         views.append(("", "", tables[:1] if len(tables) > len(datasets) else tables))
-        shown = [measure for measure, columns in board.measures.items() if _is_compared(board, columns[0])]
-        for task, measures in grouped(shown, lambda measure: measure.task).items():
+        for task, measures in grouped(board.major, lambda measure: measure.task).items():
             views.append(("", task, [metric_table(board, measure) for measure in measures]))
     for name in datasets:
         views.append((name, "", [dataset_table(board, name)]))
         tasks = grouped((column for column in board.columns if column.dataset.name == name), lambda c: c.measure.task)
         views += [(name, task, [task_table(board, columns)]) for task, columns in tasks.items()]
     return views
-
-
-def _is_compared(board: Board, column: Column) -> bool:
-    return column.measure.fraction is None or column in board.leading
 
 
 def _comparisons(board: Board, column: Column) -> dict[str, Any]:
@@ -104,7 +98,7 @@ def _comparisons(board: Board, column: Column) -> dict[str, Any]:
             if isinstance(test, Difference):
                 tests[f"{i},{j}"] = [test.value, test.half_width, test.p, int((a, b) in column.tests)]
             else:
-                tests[f"{i},{j}"] = test
+                tests[f"{i},{j}"] = why_untested(test)
     return {
         "dataset": column.dataset.name,
         "task": column.measure.task,
@@ -127,8 +121,8 @@ def _profile(board: Board, model: str) -> dict[str, Any]:
     ]
     exhibits, curves = {}, {}
     for name in board.datasets:
-        topics = exhibit(board, name, model, "topics", "perplexity") or []
-        neighbors = exhibit(board, name, model, "neighbors", "precision") or {}
+        topics = _exhibit(board, name, model, "topics", "likelihood") or []
+        neighbors = _exhibit(board, name, model, "neighbors", "embedding") or {}
         curves[name] = _curves(board, name, model)
         if topics or neighbors or curves[name]:
             exhibits[name] = {"topics": topics[:_MOST_TOPICS], "neighbors": neighbors}
@@ -143,12 +137,15 @@ def _profile(board: Board, model: str) -> dict[str, Any]:
     }
 
 
+def _exhibit(board: Board, dataset: str, model: str, name: str, judged: Judged) -> Any:
+    fits = board.exhibiting(dataset, name, judged, [model])
+    return fits[model].exhibits[name] if fits else None
+
+
 def _curves(board: Board, dataset: str, model: str) -> list[dict[str, Any]]:
-    found = []
-    for key, (label, criterion) in _CURVES.items():
-        if series := curve(board, dataset, model, key, criterion):
-            found.append({"label": label, "series": asdict(series)})
-    return found
+    curves = {"Training loss": learning_curve(board, dataset, model)}
+    curves |= {dev_label(board, name): learning_curve(board, dataset, model, name) for name in board.criteria}
+    return [{"label": label, "series": asdict(series)} for label, series in curves.items() if series]
 
 
 def _sources(board: Board) -> list[Table]:

@@ -32,9 +32,10 @@ def paper(title: str, cautions: Sequence[str], sections: Mapping[str, Sequence[s
     if cautions:
         lines += [r"\paragraph{Cautions.}", latex.breakable(" ".join(cautions))]
     for place, (heading, files) in enumerate(item for item in sections.items() if item[1]):
-        lines += ["", r"\clearpage" * bool(place) + rf"\section{{{heading}}}"]
+        section = rf"\section{{{heading}}}"
+        lines += ["", rf"\clearpage{section}" if place else section]
         for count, file in enumerate(files, 1):
-            lines.append(rf"\input{{{file}}}" + r"\clearpage" * (count % _MOST_WAITING == 0))
+            lines.append(rf"\input{{{file}}}" + ("" if count % _MOST_WAITING else r"\clearpage"))
     if has_references:
         lines += ["", r"\bibliographystyle{plain}", r"\bibliography{references}"]
     return "\n".join([*lines, r"\end{document}", ""])

@@ -74,11 +74,12 @@ class Terminal:
         return columns
 
     def _head(self, item: Item) -> Text:
-        style = "bold" if item.bold else "dim" if item.muted else "red" if item.text == "failed" else ""
+        styles = {"bold": item.bold, "dim": item.muted, "red": item.failed}
+        style = " ".join(name for name, applies in styles.items() if applies)
         return self._text(item.sign + item.text, style)
 
     def _tail(self, item: Item) -> Text:
-        mark = f" ({item.mark})" if item.mark[:1].isalpha() else item.mark
+        mark = ("*" if item.starred else "") + item.letters
         return Text.assemble(self._text(f"±{item.spread}" if item.spread else "", "dim"), self._text(mark))
 
     def _text(self, text: str, style: str = "") -> Text:

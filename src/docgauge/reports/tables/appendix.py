@@ -3,16 +3,17 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from docgauge.benchmark.metric import Mark
 from docgauge.benchmark.store.entries import DatasetInfo, Entry
 from docgauge.datasets.recipe import Recipe
 from docgauge.reports.analysis.board import Board
 from docgauge.reports.analysis.column import machine
 from docgauge.reports.grouping import differing, grouped
+from docgauge.reports.tables.reasons import machine_name
 from docgauge.reports.tables.table import Heading, Item, Table, number, text_table
 from docgauge.reports.wording import assignments, counted, show
 
-# The details of a score that its task chose on dev.
-_TASK_CHOICES = ("k", "C", "alpha")
+_MULTI = Mark("multi", "multi", "a document may carry several labels")
 _ALWAYS_SHOWN = ("vocabulary_size", "stop_words", "counts")
 
 
@@ -22,7 +23,7 @@ def dataset_tables(board: Board) -> list[Table]:
     rows = [[Item(name), *_sizes(info)] for name, info in board.datasets.items()]
     note = "Mean length: tokens in a training document, after the recipe. Empty: documents left with no known word."
     if any(info.summary.get("multi_label") for info in board.datasets.values()):
-        note += " (multi): a document may carry several labels."
+        note += f" ({_MULTI.letter}): {_MULTI.meaning}."
     recipes = [
         [name, _recipe(info.summary.get("recipe", {})), info.fingerprint[:12]] for name, info in board.datasets.items()
     ]
@@ -49,8 +50,8 @@ def model_tables(board: Board) -> list[Table]:
 def provenance_table(board: Board) -> Table:
     fitted = [entry for entry in board.entries if entry.fit and entry.fit.environment]
     rows = [
-        [hardware, libraries, f"{len({entry.fit.key for entry in group if entry.fit}):,}"]
-        for (hardware, libraries), group in sorted(grouped(fitted, lambda e: (machine(e), _libraries(e))).items())
+        [machine_name(where), libraries, f"{len({entry.fit.key for entry in group if entry.fit}):,}"]
+        for (where, libraries), group in sorted(grouped(fitted, lambda e: (machine(e), _libraries(e))).items())
     ]
     return text_table("provenance", "Machines and libraries", {"Hardware": 0.36, "Libraries": 0.55, "Fits": 0.09}, rows)
 
@@ -68,7 +69,7 @@ def varied_settings(board: Board, model: str) -> list[list[str]]:
     rows = []
     for key in _varied_keys(board, model):
         spaces = [_space(e.tuning.space[key]) for e in entries if e.tuning and key in e.tuning.space]
-        found = [(e, show(e.fit.params.get(key))) for e in entries if e.fit and e.status == "done"]
+        found = [(e, show(e.fit.params.get(key, "not recorded"))) for e in entries if e.fit and e.status == "done"]
         by_criterion = grouped(found, lambda pair: pair[0].tuning.criterion if pair[0].tuning else "")
         texts = {
             criterion: _by_dataset((entry.dataset.name, value) for entry, value in pairs)
@@ -87,7 +88,8 @@ def choices(board: Board, model: str) -> list[list[str]]:
         if entry.fit and entry.selection in entry.fit.selected and entry.status == "done":
             found.append((f"epoch, by {entry.selection}", entry, entry.fit.selected[entry.selection].epoch or 0))
         details = entry.scores[0].details if entry.scores else {}
-        found += [(f"{key} in {entry.task}", entry, details[key]) for key in _TASK_CHOICES if key in details]
+        chosen = [key for key in board.tasks[entry.task].choices if key in details]
+        found += [(f"{key} in {entry.task}", entry, details[key]) for key in chosen]
     rows = []
     for choice, group in sorted(grouped(found, lambda item: item[0]).items()):
         datasets = grouped(group, lambda item: item[1].dataset.name).items()
@@ -108,14 +110,17 @@ def _by_dataset(pairs: Iterable[tuple[str, str]]) -> str:
     return "; ".join(f"{value} ({', '.join(name for name, _ in group)})" for value, group in values.items())
 
 
-def _span(values: Sequence[float]) -> str:
+def _span(values: Sequence[Any]) -> str:
+    if not all(isinstance(value, int | float) for value in values):
+        return ", ".join(sorted(set(map(show, values))))
     return " to ".join(dict.fromkeys(map(show, (min(values), max(values)))))
 
 
 def _space(space: Mapping[str, Any]) -> str:
     if "values" in space:
         return ", ".join(map(show, space["values"]))
-    return f"{show(space['low'])} to {show(space['high'])}" + ", log scale" * bool(space.get("log"))
+    span = f"{show(space['low'])} to {show(space['high'])}"
+    return f"{span}, log scale" if space.get("log") else span
 
 
 def _recipe(recipe: Mapping[str, Any]) -> str:
@@ -140,13 +145,13 @@ def _sizes(info: DatasetInfo) -> list[Item]:
     summary = info.summary
     splits = [summary.get("splits", {}).get(split, {}) for split in ("train", "dev", "test")]
 
-    def count(value: int | None, mark: str = "") -> Item:
-        return Item("–", muted=True) if value is None else Item(f"{value:,}", value, mark=mark)
+    def count(value: int | None, marks: tuple[Mark, ...] = ()) -> Item:
+        return Item("–", muted=True) if value is None else Item(f"{value:,}", value, marks=marks)
 
     length = splits[0].get("mean_length")
     return [
         *(count(split.get("documents")) for split in splits),
-        count(len(summary.get("labels") or ()) or None, "multi" * bool(summary.get("multi_label"))),
+        count(len(summary.get("labels") or ()) or None, (_MULTI,) if summary.get("multi_label") else ()),
         count(summary.get("vocabulary_size")),
         count(None) if length is None else Item(number(length, 1), length),
         count(sum(split.get("empty", 0) for split in splits)),

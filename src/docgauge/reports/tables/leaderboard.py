@@ -4,16 +4,17 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from docgauge.reports.analysis.board import Board, MeanRank, deciding, mean_rank
-from docgauge.reports.analysis.column import Column
+from docgauge.reports.analysis.board import Board, MeanRank, added, deciding, mean_rank
+from docgauge.reports.analysis.column import Column, Status
 from docgauge.reports.analysis.metrics import Measure
 from docgauge.reports.grouping import grouped
 from docgauge.reports.tables import notes
+from docgauge.reports.tables.notes import Note
+from docgauge.reports.tables.reasons import machine_name, why_unscored
 from docgauge.reports.tables.table import Heading, Item, Table, decimals, number, spread
 from docgauge.reports.wording import capitalised, counted, listed
 
-GAPS = {"failed": "failed", "n/a": "n/a", "missing": "–", None: ""}
-SIGNS = {"bound": "≤", "estimate": "≈"}
+_GAPS = {"failed": "failed", "n/a": "n/a", "missing": "–", None: ""}
 
 
 def leaderboards(board: Board) -> list[Table]:
@@ -21,6 +22,11 @@ def leaderboards(board: Board) -> list[Table]:
     tables = [dataset_table(board, name) for name in board.datasets if board.leading_on(name)]
     overall = [overall_table(board)] if len(tables) > 1 else []
     return [table for table in overall if any(item.ranked for row in table.rows for item in row)] + tables
+
+
+def legend(tables: Sequence[Table]) -> list[str]:
+    """The notes of several tables, each once."""
+    return [str(note) for note in notes.merged(note for table in tables for note in table.notes)]
 
 
 def dataset_table(board: Board, dataset: str) -> Table:
@@ -32,8 +38,8 @@ def dataset_table(board: Board, dataset: str) -> Table:
 
 
 def overall_table(board: Board) -> Table:
-    """Across datasets: the mean place and rank over the label tasks, and the mean place in each task."""
-    quality = [column for column in board.leading if column.measure.family != "cost"] or board.leading
+    """Across datasets: the mean place and rank over the metrics that count, and the mean place in each task."""
+    quality = [column for column in board.leading if not column.measure.is_cost] or board.leading
     measures = dict(sorted(grouped(quality, lambda column: column.measure).items(), key=lambda item: item[0].order))
     models = [model for model in board.models if not board.is_a(model, "supervised")]
     decisive = deciding(board.leading)
@@ -47,7 +53,7 @@ def overall_table(board: Board) -> Table:
     beside = grouped((column for column in quality if column.dataset.name not in placed), lambda c: c.dataset.name)
     explained += [f"{name} counts only in {listed(c.measure.heading for c in own)}." for name, own in beside.items()]
     title = f"Overall: mean place on {counted(len(placed), 'dataset')}"
-    remarks = [notes.OVERALL, *explained, *notes.legend(board, models, quality, scores=False)]
+    remarks = [notes.OVERALL, *explained, *_uncounted(quality, decisive), *notes.legend(board, models, quality)]
     return Table("overall", title, [Heading("Model", numeric=False), *headings], rows, remarks)
 
 
@@ -62,8 +68,7 @@ def metric_tables(board: Board) -> list[Table]:
     if len(board.datasets) == 1:
         tasks = grouped(board.columns, lambda column: column.measure.task)
         return [task_table(board, columns) for columns in tasks.values()]
-    leading = {column.measure for column in board.leading}
-    return [metric_table(board, measure) for measure in board.measures if not measure.fraction or measure in leading]
+    return [metric_table(board, measure) for measure in board.major]
 
 
 def metric_table(board: Board, measure: Measure) -> Table:
@@ -72,28 +77,34 @@ def metric_table(board: Board, measure: Measure) -> Table:
 
 
 def model_item(board: Board, model: str) -> Item:
-    marks = [letter for trait, (letter, _) in notes.TRAITS.items() if board.is_a(model, trait)]
-    return Item(model, mark=",".join(marks))
+    return Item(model, marks=tuple(mark for mark in notes.TRAITS if board.is_a(model, mark.name)))
+
+
+def gap_item(status: Status | None, hint: str = "") -> Item:
+    return Item(_GAPS[status], failed=status == "failed", muted=status != "failed", hint=hint)
 
 
 def score_item(column: Column, model: str) -> Item:
     cell = column.cell(model)
     if cell.estimate is None:
-        return Item(GAPS[cell.status], muted=cell.status != "failed", hint=cell.reason)
+        return gap_item(cell.status, why_unscored(cell.gap))
     places, rank, estimate = decimals(column), column.ranks.get(model), cell.estimate
     text = number(estimate.mean, places)
-    shares_first = rank == 1 and bool(column.best) and len(column.ranks) > 1 and column.measure.family != "cost"
-    facts = [f"rank {rank}" if rank else "not ranked", counted(estimate.fits, "fit"), cell.kind, *cell.machines]
+    # The first rank says little where the best score could not be tested.
+    is_contest = len(column.ranks) > 1 and not column.best.isdisjoint(column.ranks)
+    shares_first = rank == 1 and is_contest and not column.measure.is_cost
+    facts = [f"rank {rank}" if rank else "not ranked", counted(estimate.fits, "fit"), cell.kind]
     return Item(
         f"({text})" if cell.kind == "pseudo" else text,
         estimate.mean,
         spread(estimate.half_width, places),
         estimate.half_width,
-        SIGNS.get(cell.kind, ""),
-        "*" if shares_first else "",
+        cell.kind,
+        starred=shares_first,
+        marks=cell.marks,
         bold=model in column.best,
-        ranked=model in column.contenders and column.measure.family != "cost",
-        hint=", ".join(filter(None, facts)),
+        ranked=model in column.contenders and not column.measure.is_cost,
+        hint=", ".join(filter(None, [*facts, *map(machine_name, cell.machines)])),
     )
 
 
@@ -106,9 +117,9 @@ def _metric_table(board: Board, name: str, title: str, columns: Sequence[Column]
     # A model to which the task never applies would be a row of "n/a". A note names it instead.
     run = {model for column in columns for model in column.cells}
     apart = sorted(m for m in run if all(column.cell(m).status in ("n/a", "missing") for column in columns))
-    ranked = columns if across and len(columns) > 1 and columns[0].measure.family != "cost" else []
+    ranked = columns if across and len(columns) > 1 and not columns[0].measure.is_cost else []
     models = board.ordered(run.difference(apart), columns if across else columns[:1])
-    shown = columns if across else sorted(columns, key=lambda column: column.measure.fraction or 0)
+    shown = columns if across else sorted(columns, key=lambda column: column.measure.x or 0)
     headings = [heading(column, column.dataset.name if across else column.measure.heading) for column in shown]
     table = _score_table(board, name, title, models, shown, headings, ranked)
     return replace(table, notes=[*table.notes, f"It does not apply to {listed(apart)}."]) if apart else table
@@ -127,40 +138,45 @@ def _score_table(
     rows = [
         [model_item(board, m), *(each[m] for each in standings), *(score_item(c, m) for c in columns)] for m in models
     ]
-    rows += [[row[0], *[Item("")] * len(standings), *row[1:]] for row in reference_rows(columns, models)]
-    remarks = [notes.SCORES, *remarks, *notes.legend(board, models, columns)]
+    rows += [[row[0], *[Item("")] * len(standings), *row[1:]] for row in yardstick_rows(columns, models)]
+    remarks = [notes.SCORES, *remarks, *_uncounted(columns, ranked)]
+    remarks += notes.legend(board, models, columns) + notes.on_scores(board, models, columns)
     return Table(name, title, [Heading("Model", numeric=False), *left, *headings], rows, remarks)
 
 
 def _standings(
     models: Sequence[str], columns: Sequence[Column]
-) -> tuple[list[Heading], list[dict[str, Item]], list[str]]:
+) -> tuple[list[Heading], list[dict[str, Item]], list[Note]]:
     """The headings, cells and notes of Place and Rank. Over one column, the order of the rows is the place."""
     if not columns:
         return [], [], []
-    rank = Heading("Rank", hint=notes.rank_note(columns))
+    note = notes.rank_note(columns)
+    rank = Heading("Rank", hint=str(note))
     if len(columns) == 1:
-        return [rank], [_rank_items(models, columns)], [rank.hint]
+        return [rank], [_rank_items(models, columns)], [note]
     items = [_rank_items(models, columns, plain=True), _rank_items(models, columns)]
-    return [Heading("Place", hint=notes.PLACE), rank], items, [rank.hint, notes.PLACE]
+    return [Heading("Place", hint=notes.PLACE), rank], items, [note, notes.PLACE]
 
 
-def reference_rows(columns: Sequence[Column | None], models: Sequence[str]) -> list[list[Item]]:
-    """The figures that give perplexity and coherence their scale."""
-    rows = []
-    for label, key in (("unigram", "unigram"), ("random words", "floor")):
-        # Where unigram was run, it has a row of its own.
-        items = [
-            Item(number(value, decimals(column)), value, muted=True)
-            if column
-            and (value := column.detail(key)) is not None
-            and not (label in models and column.cell(label).estimate)
-            else Item("")
-            for column in columns
-        ]
-        if any(item.text for item in items):
-            rows.append([Item(label, muted=True), *items])
-    return rows
+def _uncounted(columns: Sequence[Column], ranked: Sequence[Column]) -> list[Note]:
+    """Keeps the author of a task from reading the order of the rows as its verdict."""
+    titles = listed(column.measure.title for column in added(columns) if column not in ranked)
+    return [f"Place and Rank leave out {titles}."] if ranked and titles else []
+
+
+def yardstick_rows(columns: Sequence[Column | None], models: Sequence[str]) -> list[list[Item]]:
+    """The figures that give the scores a scale."""
+    rows: dict[str, list[Item]] = {}
+    for place, column in enumerate(columns, 1):
+        if column is None:
+            continue
+        for yardstick in column.measure.info.yardsticks:
+            value, label = column.detail(yardstick.detail), yardstick.label
+            # Where the yardstick was run as a model, it has a row of its own.
+            if value is not None and not (label in models and column.cell(label).estimate):
+                row = rows.setdefault(label, [Item(label, muted=True), *[Item("")] * len(columns)])
+                row[place] = Item(number(value, decimals(column)), value, muted=True)
+    return list(rows.values())
 
 
 def _rank_items(models: Sequence[str], columns: Sequence[Column], plain: bool = False) -> dict[str, Item]:
@@ -171,7 +187,7 @@ def _rank_items(models: Sequence[str], columns: Sequence[Column], plain: bool = 
 
     def item(value: float, rank: MeanRank) -> Item:
         if value not in known:
-            return Item(GAPS[rank.status], muted=rank.status != "failed")
+            return gap_item(rank.status)
         text = number(value, 1 if plain or len(columns) > 1 else 0)
         return Item(text, value, bold=plain and len(known) > 1 and value == min(known), ranked=True)
 

@@ -7,27 +7,16 @@ from docgauge.reports.analysis.board import Board
 from docgauge.reports.analysis.bootstrap import RESAMPLES
 from docgauge.reports.analysis.column import machine
 from docgauge.reports.grouping import grouped
-from docgauge.reports.render import latex
+from docgauge.reports.tables.reasons import machine_name
 from docgauge.reports.wording import counted, listed
 
 _ENTRY = re.compile(r"^\s*@\w+\s*\{\s*([^\s,{}%\\]+)\s*,", re.MULTILINE)
-_TASKS = {
-    "retrieval": "retrieval precision, with test documents as queries against the training split by cosine",
-    "knn": "a majority vote of the nearest training documents",
-    "classification": "L2-regularised logistic regression",
-    "clustering": "k-means on the normalised test embeddings",
-    "perplexity": "held-out perplexity per word",
-    "transfer": "perplexity on another corpus",
-    "coherence": "the coherence of each topic's leading words on the training text",
-    "cost": "the time and memory that they take",
-}
-_CRITERIA = {"precision": "dev precision@0.02", "perplexity": "dev perplexity"}
 
 
-def bibliography(board: Board) -> dict[str, str]:
-    """BibTeX by key, for every model and corpus that has a citation."""
+def bibliography(board: Board, escape: Callable[[str], str]) -> dict[str, str]:
+    """BibTeX by key, for every model and corpus that has a citation. One in plain text goes through `escape`."""
     citations = [*(_model_citation(board, m) for m in board.by_model), *_dataset_citations(board).values()]
-    return {key: entry for citation in citations for key, entry in _entries(citation).items()}
+    return {key: entry for citation in citations for key, entry in _entries(citation, escape).items()}
 
 
 def paragraph(board: Board, escape: Callable[[str], str], cite: Callable[[Sequence[str]], str]) -> str:
@@ -36,7 +25,7 @@ def paragraph(board: Board, escape: Callable[[str], str], cite: Callable[[Sequen
     def names(citations: dict[str, str]) -> str:
         # Variants of one model share a citation, which stands after the first.
         first = {citation: name for name, citation in reversed(citations.items())}
-        keys = {name: list(_entries(text)) if first[text] == name else [] for name, text in citations.items()}
+        keys = {name: list(_entries(text, str)) if first[text] == name else [] for name, text in citations.items()}
         return listed(escape(name) + (cite(keys[name]) if keys[name] else "") for name in keys)
 
     models = {m: _model_citation(board, m) for m in board.by_model if not board.is_a(m, "supervised")}
@@ -55,11 +44,11 @@ def _dataset_citations(board: Board) -> dict[str, str]:
     return {name: str(info.summary.get("citation") or "") for name, info in board.datasets.items()}
 
 
-def _entries(citation: str) -> dict[str, str]:
+def _entries(citation: str, escape: Callable[[str], str]) -> dict[str, str]:
     starts = list(_ENTRY.finditer(citation))
     if citation.strip() and not starts:
         key = "-".join(re.findall(r"[a-z0-9]+", citation.lower())[:8]) or "source"
-        return {key: f"@misc{{{key},\n  key = {{{key}}},\n  note = {{{latex.escape(' '.join(citation.split()))}}}\n}}"}
+        return {key: f"@misc{{{key},\n  key = {{{key}}},\n  note = {{{escape(' '.join(citation.split()))}}}\n}}"}
     ends = [*(start.start() for start in starts[1:]), len(citation)]
     return {start[1]: citation[start.start() : end].strip() for start, end in zip(starts, ends, strict=False)}
 
@@ -75,12 +64,18 @@ def _recipes(board: Board) -> list[str]:
         ]
         return listed(filter(None, parts))
 
-    recipes = grouped(board.datasets, describe)
-    return [f"For {listed(names)} we use {recipe}." for recipe, names in recipes.items() if recipe]
+    fitted = [entry for entry in board.entries if entry.fit and not entry.fit.about.supervised]
+    of_text = sorted({entry.model for entry in fitted if entry.fit and entry.fit.about.reads == "text"})
+    read_as_words = {entry.dataset.name for entry in fitted if entry.model not in of_text}
+    recipes = grouped((name for name in board.datasets if name in read_as_words or not of_text), describe)
+    sentences = [f"For {listed(names)} we use {recipe}." for recipe, names in recipes.items() if recipe]
+    if of_text:
+        sentences.append(f"We give {listed(of_text)} the raw texts{' instead' if sentences else ''}.")
+    return sentences
 
 
 def _tasks(board: Board) -> list[str]:
-    tasks = dict.fromkeys(_TASKS.get(measure.family, f"the task {measure.family}") for measure in board.measures)
+    tasks = dict.fromkeys(measure.info.phrase or f"the task {measure.info.name}" for measure in board.measures)
     return [f"Models are trained without labels and scored by: {'; '.join(tasks)}."] if tasks else []
 
 
@@ -95,8 +90,12 @@ def _selection(board: Board) -> list[str]:
     if untuned:
         sentences.append(f"No search was run for {listed(untuned) if tuned else 'any model’s hyper-parameters'}.")
     stopped = [e for e in board.entries if e.fit and e.status == "done" and e.selection in e.fit.selected]
-    criteria = grouped((entry for entry in stopped if entry.task_type != "cost"), lambda entry: entry.selection)
-    if uses := [f"{_CRITERIA.get(c, c)} for {listed(sorted(e.task for e in criteria[c]))}" for c in sorted(criteria)]:
+    quality = {measure.task for measure in board.measures if not measure.is_cost}
+    criteria = sorted(grouped((entry for entry in stopped if entry.task in quality), lambda e: e.selection).items())
+    uses = [
+        f"dev {board.criteria[name].title or name} for {listed(sorted(e.task for e in own))}" for name, own in criteria
+    ]
+    if uses:
         sentences.append(f"Models that train in passes keep the weights with the best {', and '.join(uses)}.")
     return sentences
 
@@ -135,4 +134,5 @@ def _machines(board: Board) -> list[str]:
     fitted = [entry for entry in board.entries if entry.fit and entry.fit.environment]
     versions = {e.fit.environment.libraries.get("docgauge", "") for e in fitted if e.fit and e.fit.environment}
     tool = f"docgauge {listed(sorted(versions - {''}))}".strip()
-    return [f"The experiments ran with {tool} on {'; and '.join(sorted(set(map(machine, fitted))))}."] if fitted else []
+    machines = sorted({machine_name(machine(entry)) for entry in fitted})
+    return [f"The experiments ran with {tool} on {'; and '.join(machines)}."] if fitted else []

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
+from docgauge.benchmark.metric import TaskInfo
 from docgauge.reports.analysis.board import Board
 from docgauge.reports.analysis.claims import Published, Replication
 from docgauge.reports.analysis.metrics import Measure
 from docgauge.reports.analysis.verdicts import Finding, Verdict, judge, measure_of
 from docgauge.reports.grouping import grouped
-from docgauge.reports.render import markdown
 from docgauge.reports.tables import notes
-from docgauge.reports.tables.leaderboard import GAPS, reference_rows, score_item
+from docgauge.reports.tables.explanation import explanation, for_and_against, sizes
+from docgauge.reports.tables.leaderboard import gap_item, score_item, yardstick_rows
 from docgauge.reports.tables.table import Heading, Item, Table, decimals, difference_item, p_value, text_table
 from docgauge.reports.wording import capitalised, counted, listed, sentence
 
@@ -36,39 +37,31 @@ class Replicated:
         return f"{counted(len(self.findings), 'claim')} ({'; '.join(parts)})." if parts else ""
 
     def tables(self) -> list[Table]:
-        rows = [[claim_text(finding), finding.verdict, finding.explanation] for finding in self.findings]
+        rows = [[claim_text(finding), finding.verdict, explanation(finding)] for finding in self.findings]
         claims = text_table(
             "claims", f"Claims: {self.title}", {"Claim": 0.3, "Verdict": 0.14, "Why": 0.56}, rows, [RULE]
         )
-        return [claims] * bool(rows) + self.figures
+        return [claims, *self.figures] if rows else self.figures
 
     def brief(self) -> Table:
         rows = [[finding.claim.statement, finding.verdict] for finding in self.findings]
         return text_table("claims", f"Claims: {self.title}", {"Claim": 0.75, "Verdict": 0.25}, rows)
 
     def overview(self) -> Table:
-        rows = [[each.claim.statement, each.verdict, each.score, *each.sizes] for each in self.findings]
+        rows = [[each.claim.statement, each.verdict, for_and_against(each), *sizes(each)] for each in self.findings]
         widths = {"Claim": 0.4, "Verdict": 0.15, "For : against : neither": 0.15, "Ours": 0.15, "Published": 0.15}
-        sizes = (
-            "Ours and Published: the score of the model that is said to be better, in the mean over the comparisons."
-        )
-        return text_table("verdicts", "Verdicts", widths, rows, [self.tally, RULE, sizes])
-
-    def to_markdown(self) -> str:
-        blocks = [f"# Replication: {markdown.escape(self.title)}", markdown.escape(self.description)]
-        if self.findings:
-            blocks += [markdown.table(self.overview())]
-        blocks += [markdown.table(table) for table in self.figures]
-        for finding in self.findings:
-            blocks.append(f"## {markdown.escape(claim_text(finding))}")
-            blocks.append(f"**{finding.verdict.capitalize()}.** {markdown.escape(finding.explanation)}")
-            blocks += [markdown.grid(evidence_table(finding))] if finding.evidence else []
-        return markdown.document(*blocks)
+        note = "Ours and Published: the score of the model that is said to be better, in the mean over the comparisons."
+        return text_table("verdicts", "Verdicts", widths, rows, [self.tally, RULE, note])
 
 
 def replicate(board: Board, suite: Replication) -> Replicated:
     findings = [judge(board, claim, suite) for claim in suite.claims]
-    measures = grouped(suite.published, lambda p: measure_of(board, p) or Measure(p.task, p.metric, p.target, p.task))
+
+    def measure(each: Published) -> Measure:
+        info = board.tasks.get(each.task, TaskInfo(each.task))
+        return measure_of(board, each) or Measure(each.task, each.metric, each.target, info)
+
+    measures = grouped(suite.published, measure)
     figures = [_beside(board, measure, published) for measure, published in measures.items()]
     return Replicated(suite.title or suite.name or "published results", suite.description or "", findings, figures)
 
@@ -87,7 +80,7 @@ def evidence_table(finding: Finding) -> Table:
     headings = [Heading("A and B, on" if several else "Dataset", numeric=False), *map(Heading, [*names, gap, "p"])]
     rows = [
         [
-            Item(f"{each.pair.better} and {each.pair.than}, on " * several + each.pair.dataset),
+            Item(f"{each.pair.better} and {each.pair.than}, on {each.pair.dataset}" if several else each.pair.dataset),
             *(_plain(score_item(column, model)) for column, model in each.pair.sides),
             difference_item(each.test, decimals(each.pair.column)),
             Item(p_value(each.test.p), each.test.p),
@@ -101,7 +94,7 @@ def evidence_table(finding: Finding) -> Table:
 def _beside(board: Board, measure: Measure, published: Sequence[Published]) -> Table:
     datasets = list(dict.fromkeys(name for each in published for name in each.values))
     columns = [board.column(name, measure) for name in datasets]
-    absent = Item(GAPS["missing"], muted=True)
+    absent = gap_item("missing")
     rows = []
     for each in published:
         for model in each.model:
@@ -111,17 +104,19 @@ def _beside(board: Board, measure: Measure, published: Sequence[Published]) -> T
         rows.append([Item("as published", muted=True), *figures])
     models = [model for each in published for model in each.model]
     sources = listed(each.source for each in published if each.source)
+    scored = [column for column in columns if column]
     remarks = [
         "Ours: the mean over seeds ± the half-width of its 95% interval.",
         *([sentence(f"Published: {sources}")] if sources else []),
         *dict.fromkeys(sentence(each.note) for each in published if each.note),
-        *(note for note in notes.legend(board, models, [c for c in columns if c]) if note != notes.FEW_SEEDS),
+        *(note for note in notes.legend(board, models, scored) if note != notes.FEW_SEEDS),
+        *notes.on_scores(board, models, scored),
     ]
     headings = [Heading("Model", numeric=False), *map(Heading, datasets)]
     title = f"{capitalised(measure.title)}, ours and as published"
-    return Table(f"published-{measure.name}", title, headings, rows + reference_rows(columns, models), remarks)
+    return Table(f"published-{measure.name}", title, headings, rows + yardstick_rows(columns, models), remarks)
 
 
 def _plain(item: Item) -> Item:
     """Without the marks that refer to a leaderboard's column."""
-    return replace(item, bold=False, mark="", ranked=False)
+    return replace(item, bold=False, starred=False, ranked=False)

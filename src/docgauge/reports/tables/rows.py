@@ -8,19 +8,12 @@ from typing import Any
 from docgauge.reports.analysis.board import Board
 from docgauge.reports.analysis.column import Column
 from docgauge.reports.analysis.statistics import Difference
-from docgauge.reports.tables.leaderboard import SIGNS
-from docgauge.reports.tables.notes import TRAITS
-from docgauge.reports.tables.table import Item, Table
+from docgauge.reports.tables.reasons import why_unscored, why_untested
+from docgauge.reports.tables.table import SIGNS, Item, Table
 from docgauge.text import escape_cell
 
 Rows = tuple[list[str], list[list[Any]]]
 """The names of the columns, and the rows."""
-
-_WORDS = (
-    {"*": "first rank"}
-    | {sign: kind for kind, sign in SIGNS.items()}
-    | {letter: trait for trait, (letter, _) in TRAITS.items()}
-)
 
 
 def of_table(table: Table) -> Rows:
@@ -31,7 +24,8 @@ def of_table(table: Table) -> Rows:
         columns.append((heading.text, [item.text or None if item.value is None else item.value for item in items]))
         if any(item.spread for item in items):
             columns.append((f"{heading.text} ±", [item.half_width for item in items]))
-        if any(marks := [_marks(item) for item in items]):
+        marks = [_marks(item) for item in items]
+        if any(marks):
             columns.append((f"{heading.text} marks", marks))
     return [name for name, _ in columns], [list(row) for row in zip(*(values for _, values in columns), strict=True)]
 
@@ -44,8 +38,8 @@ def summary(board: Board) -> Rows:
             cell = column.cell(model)
             mean, half = (cell.estimate.mean, cell.estimate.half_width) if cell.estimate else (None, None)
             fits = cell.estimate.fits if cell.estimate else 0
-            facts = [cell.status, mean, *_interval(mean, half), column.ranks.get(model), fits, cell.kind, cell.reason]
-            rows.append([*_identity(column), model, *facts])
+            facts = [cell.status, mean, *_interval(mean, half), column.ranks.get(model), fits, cell.kind]
+            rows.append([*_identity(column), model, *facts, why_unscored(cell.gap)])
     return "dataset task metric target model status mean low high rank fits kind reason".split(), rows
 
 
@@ -54,10 +48,11 @@ def comparison(board: Board, a: str, b: str) -> Rows:
     for column in board.columns:
         test = column.compare(a, b)
         if isinstance(test, Difference):
-            better = (a if column.gain(test.value) > 0 else b) if test.significant else None
+            ahead = a if column.gain(test.value) > 0 else b
+            better = ahead if test.significant else None
             rows.append([*_identity(column), test.value, *_interval(test.value, test.half_width), test.p, better, ""])
         else:
-            rows.append([*_identity(column), None, None, None, None, None, test])
+            rows.append([*_identity(column), None, None, None, None, None, why_untested(test)])
     return "dataset task metric target difference low high p better reason".split(), rows
 
 
@@ -78,6 +73,9 @@ def _interval(value: float | None, half: float | None) -> list[float | None]:
 
 
 def _marks(item: Item) -> str:
-    words = [_WORDS.get(mark, mark) for mark in (item.sign, *item.mark.split(",")) if mark]
-    pseudo = item.value is not None and item.text.startswith("(")
-    return ", ".join(["best"] * item.bold + words + ["pseudo"] * pseudo)
+    marks = ["best"] if item.bold else []
+    if item.kind in (*SIGNS, "pseudo"):
+        marks.append(item.kind)
+    if item.starred:
+        marks.append("first rank")
+    return ", ".join(marks + [mark.name for mark in item.marks])

@@ -2,11 +2,15 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
+from docgauge.benchmark.metric import Mark
 from docgauge.reports.analysis.column import Column
 from docgauge.reports.analysis.statistics import Difference
+from docgauge.reports.tables.notes import Note
+
+SIGNS = {"bound": "≤", "estimate": "≈"}
 
 
 @dataclass(frozen=True)
@@ -19,16 +23,28 @@ class Item:
     spread: str = ""
     """The half-width of its 95% interval."""
     half_width: float | None = None
-    sign: str = ""
-    """Stands before the number: ≤ or ≈."""
-    mark: str = ""
-    """Stands after it: * for a shared first rank, or a letter that a note explains."""
+    kind: str = ""
+    """Of a likelihood: exact, estimate, bound or pseudo."""
+    starred: bool = False
+    """Whether it has or shares the first rank."""
+    marks: tuple[Mark, ...] = ()
+    failed: bool = False
     bold: bool = False
     muted: bool = False
     ranked: bool = False
     """Whether it competes with the rest of its column."""
     hint: str = ""
     """More on this cell, for formats that can show it on demand."""
+
+    @property
+    def sign(self) -> str:
+        """Stands before the number."""
+        return SIGNS.get(self.kind, "")
+
+    @property
+    def letters(self) -> str:
+        """Stand after it, and a note explains them."""
+        return f" ({','.join(mark.letter for mark in self.marks)})" if self.marks else ""
 
 
 @dataclass(frozen=True)
@@ -51,7 +67,11 @@ class Table:
     title: str
     headings: Sequence[Heading]
     rows: Sequence[Sequence[Item]]
-    notes: Sequence[str] = field(default_factory=tuple)
+    notes: Sequence[Note] = ()
+
+    @property
+    def footnote(self) -> str:
+        return " ".join(map(str, self.notes))
 
     def part(self, columns: Sequence[int]) -> Self:
         """The first column and the given ones."""
@@ -69,19 +89,25 @@ def text_table(
 
 
 def decimals(column: Column) -> int:
-    """Three for a share, fewer as the column's numbers grow."""
+    """As declared; else three for a share, and fewer as the column's numbers grow."""
+    if column.measure.declared.digits is not None:
+        return column.measure.declared.digits
     sizes = [abs(cell.estimate.mean) for cell in column.cells.values() if cell.estimate]
-    if column.measure.family == "cost":
-        return 0 if min(sizes, default=0) >= 10 else 1 if min(sizes, default=0) >= 1 else 2
-    if max(sizes, default=0) < 1e-2 and any(sizes):
-        return min(8, 2 - math.floor(math.log10(max(sizes))))
-    return 3 if max(sizes, default=0) < 10 else 0 if min(sizes) >= 100 else 1
+    smallest, largest = min(sizes, default=0), max(sizes, default=0)
+    if column.measure.is_cost:
+        if smallest < 1:
+            return 2
+        return 1 if smallest < 10 else 0
+    if 0 < largest < 1e-2:
+        return min(8, 2 - math.floor(math.log10(largest)))
+    if largest < 10:
+        return 3
+    return 1 if smallest < 100 else 0
 
 
 def number(value: float, places: int, signed: bool = False) -> str:
-    if abs(value) >= 1e7:
-        return f"{value:{'+' * signed}.2e}"
-    return f"{value:{'+' * signed}z.{places}f}"
+    sign = "+" if signed else ""
+    return f"{value:{sign}.2e}" if abs(value) >= 1e7 else f"{value:{sign}z.{places}f}"
 
 
 def spread(half_width: float | None, places: int) -> str:

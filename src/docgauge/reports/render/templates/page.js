@@ -80,7 +80,7 @@ function drawCharts() {
     const grid = holder.appendChild(html("div", { class: "plots large" }));
     drawPanels(grid, found.map((chart) => [`${chart.title}, ${dataset}`, chart, chart.panels[dataset], chart.caption]));
   } else {
-    for (const chart of data.charts.filter((each) => !each.name.startsWith("learning"))) {
+    for (const chart of data.charts.filter((each) => each.kind !== "learning")) {
       const grid = html("div", { class: "plots" });
       holder.append(html("h3", {}, chart.title), html("p", { class: "note" }, chart.caption), grid);
       drawPanels(grid, Object.entries(chart.panels).map(([name, series]) => [name, chart, series]));

@@ -90,7 +90,7 @@ function plot(chart, all, width) {
       const hint = svg("title", {}, `${each.model}: ${brief(each.y[index])} at ${brief(each.x[index])}`);
       group.append(shape(each.model, ...points[index], each.marked.length > 1 ? 0.7 : 1.1, hint));
     }
-    if (chart.name === "quality-time") group.append(...nameBeside(each.model, ...points[0], width, taken));
+    if (chart.kind === "time") group.append(...nameBeside(each.model, ...points[0], width, taken));
     return group;
   });
   // The best model is drawn last, on top.

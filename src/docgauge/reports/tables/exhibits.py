@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from docgauge.benchmark.store.records import Judged
 from docgauge.reports.analysis.board import Board
-from docgauge.reports.figures.charts import first_fit
 from docgauge.reports.tables.table import Table, text_table
 
 _MODEL_WIDTH = 0.2
@@ -14,31 +14,28 @@ def word_tables(board: Board) -> list[Table]:
     return [table for make in (_topics, _neighbors) for dataset in board.datasets for table in make(board, dataset)]
 
 
-def exhibit(board: Board, dataset: str, model: str, name: str, criterion: str) -> Any:
-    """What the first seed's fit kept under `name`, or None."""
-    fit = first_fit(board, dataset, model, criterion, lambda fit: fit.exhibits.get(name))
-    return fit and fit.exhibits[name]
-
-
-def _by_model(board: Board, dataset: str, name: str, criterion: str) -> dict[str, dict[str, Any]]:
-    return {model: found for model in board.by_model if (found := exhibit(board, dataset, model, name, criterion))}
+def exhibits(board: Board, dataset: str, name: str, judged: Judged) -> dict[str, Any]:
+    """By model, what the first seed's fit kept under `name`."""
+    return {model: fit.exhibits[name] for model, fit in board.exhibiting(dataset, name, judged, board.by_model).items()}
 
 
 def _topics(board: Board, dataset: str) -> Iterator[Table]:
-    found = _by_model(board, dataset, "chosen_topics", "perplexity")
-    rows = [
-        [model, word, " ".join(topic["words"]), "n/a" if topic["c_v"] is None else f"{topic['c_v']:.3f}"]
-        for model, topics in found.items()
-        for word, topic in topics.items()
-    ]
-    if rows:
-        widths = {"Model": _MODEL_WIDTH, "Word": 0.1, "Leading words": 0.62, "c_v": 0.08}
+    found = exhibits(board, dataset, "chosen_topics", "likelihood")
+    topics = [(model, word, topic) for model, own in found.items() for word, topic in own.items()]
+    if topics:
+        # Beside its words, a topic holds one score under the metric's name.
+        metric = next(key for key in topics[0][2] if key != "words")
+        rows = [
+            [model, word, " ".join(topic["words"]), "n/a" if topic[metric] is None else f"{topic[metric]:.3f}"]
+            for model, word, topic in topics
+        ]
+        widths = {"Model": _MODEL_WIDTH, "Word": 0.1, "Leading words": 0.62, metric: 0.08}
         note = "For the first seed: the topic that ranks the word highest, and the coherence of its leading words."
         yield text_table(f"topics-{dataset}", f"Topics on {dataset}", widths, rows, [note])
 
 
 def _neighbors(board: Board, dataset: str) -> Iterator[Table]:
-    found = _by_model(board, dataset, "chosen_neighbors", "precision")
+    found = exhibits(board, dataset, "chosen_neighbors", "embedding")
     rows = [
         [word, model, ", ".join(f"{other} {cosine:.2f}" for other, cosine in near[word])]
         for word in dict.fromkeys(word for near in found.values() for word in near)
