@@ -7,7 +7,8 @@ import numpy as np
 from timing import Ratio, race, seconds
 
 import docgauge as dg
-from docgauge.models.compute.backend import Adam, compiled, tf, variable
+from docgauge.models.compute.backend import compiled, tf, variable
+from docgauge.models.compute.optimisers import Adam
 
 HIDDEN, BATCH = 200, 100
 

@@ -6,7 +6,7 @@ from scipy.special import expit, log_expit, log_softmax
 
 import docgauge as dg
 from docgauge.errors import TrainingDiverged
-from docgauge.models.compute.backend import Adam
+from docgauge.models.compute.optimisers import Adam
 from docgauge.models.docnade import ops
 from docgauge.models.docnade.batch import Batch
 from docgauge.models.docnade.model import DocNADE, IDocNADE

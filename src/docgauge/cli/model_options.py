@@ -25,7 +25,9 @@ def working_on(device: str) -> Iterator[None]:
     try:
         with runtime.use_device(device):
             if device == "gpu":
-                runtime.device_name()
+                from docgauge.models.compute.backend import device_name
+
+                device_name()
             yield
     except (TrainingDiverged, OSError) as error:
         print(printable(f"Error: {error}"), file=sys.stderr)

@@ -3,6 +3,7 @@
 import functools
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from docgauge.datasets.recipe import Recipe
 from docgauge.errors import InputError, Lacking, NotApplicable
 from docgauge.models import state
 from docgauge.models.compute.runtime import Placement
+from docgauge.models.manifest import save_model
 from docgauge.models.space import Choice, Range
 from docgauge.settings import Configurable
 
@@ -139,9 +141,9 @@ class Model(Configurable):
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Store parameters, weights, vocabulary and recipe for `load_model`. Nothing is pickled."""
-        from docgauge.models.saving import save_model
-
-        save_model(self, folder)
+        vocabulary, recipe = self._fitted_inputs()
+        learnt = state.capture(self.get_state(), self.name)
+        save_model(Path(folder), self, learnt, vocabulary, recipe, self.inputs_digest())
 
     def _fitted_inputs(self) -> tuple[tuple[str, ...], Recipe]:
         if self._inputs is None:

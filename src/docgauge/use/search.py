@@ -18,7 +18,7 @@ from docgauge.disk import replacing
 from docgauge.errors import InputError
 from docgauge.models import state
 from docgauge.models.base import Model
-from docgauge.models.saving import MANIFEST
+from docgauge.models.manifest import MANIFEST
 from docgauge.use.export import readable
 
 INDEX_FILE, FORMAT = "search-index.npz", 1

@@ -7,11 +7,12 @@ import pytest
 from scipy.special import expit, logsumexp, softmax
 
 from docgauge.datasets.packed import Packed
-from docgauge.models.compute.backend import Adam, tf, variable
+from docgauge.models.compute.backend import tf, variable
+from docgauge.models.compute.optimisers import Adam, Momentum
 from docgauge.models.rbm.autoencoder import Autoencoder
-from docgauge.models.rbm.learner import Learner, Momentum, Rule, densify
+from docgauge.models.rbm.fused import SparseLearner, SparseTuner
+from docgauge.models.rbm.learner import Learner, Rule, densify
 from docgauge.models.rbm.machine import RBM, SoftmaxRBM, UpperRBM, stateless
-from docgauge.models.rbm.sparse_training import SparseLearner, SparseTuner
 
 WORDS, HIDDEN = 7, 5
 DOCUMENTS = {

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from docgauge.models.compute import runtime
+from docgauge.errors import InputError
+from docgauge.models.compute.runtime import Kernel, Placement, threads, wanted_device
 
 
 @contextmanager
@@ -32,7 +33,7 @@ with _silence_native_stderr():
 
     # These settings are refused once the user's own code has started TensorFlow; theirs then stand.
     with suppress(RuntimeError):
-        tf.config.threading.set_intra_op_parallelism_threads(runtime.threads())
+        tf.config.threading.set_intra_op_parallelism_threads(threads())
         tf.config.threading.set_inter_op_parallelism_threads(1)
     for _gpu in tf.config.list_physical_devices("GPU"):
         tf.config.experimental.enable_op_determinism()
@@ -40,12 +41,35 @@ with _silence_native_stderr():
         with suppress(RuntimeError):
             tf.config.experimental.set_memory_growth(_gpu, True)
 
-__all__ = ["Adam", "compiled", "on_device", "tf", "variable"]
+__all__ = ["compiled", "device_name", "on_device", "tensorflow_placement", "tf", "variable"]
+
+
+def device_name() -> str:
+    """The chosen device as TensorFlow names it. A GPU that is asked for and absent is an error."""
+    wanted = wanted_device()
+    if wanted not in ("auto", "gpu"):
+        return "/CPU:0" if wanted == "cpu" else wanted
+    if tf.config.list_physical_devices("GPU"):
+        return "/GPU:0"
+    if wanted == "gpu":
+        raise InputError(
+            "A GPU was asked for, but TensorFlow finds none. "
+            "Install docgauge with its extra 'gpu' and check the driver, or use --device cpu."
+        )
+    return "/CPU:0"
+
+
+def tensorflow_placement(kernel: Kernel = "tensorflow", fused: bool = False) -> Placement:
+    """The placement of a TensorFlow model; `fused` says whether a CPU op exists for its settings."""
+    device = device_name()
+    if fused and kernel == "auto" and device == "/CPU:0":
+        return Placement("cpu", "fused")
+    return Placement("gpu" if "GPU" in device else "cpu", "tensorflow")
 
 
 def on_device() -> Any:
     """A scope in which ops and variables go to the chosen device."""
-    return tf.device(runtime.device_name())
+    return tf.device(device_name())
 
 
 def variable(value: ArrayLike) -> tf.Variable:
@@ -58,7 +82,7 @@ def compiled(function: Callable[..., Any], signature: Sequence[Any]) -> Callable
 
     XLA is left off: it compiles anew for each shape, and determinism is documented for TensorFlow's own kernels.
     """
-    device = runtime.device_name()
+    device = device_name()
     graph = tf.function(function, input_signature=signature, jit_compile=False, autograph=False)
     warm = False
 
@@ -74,38 +98,3 @@ def compiled(function: Callable[..., Any], signature: Sequence[Any]) -> Callable
 
     call.graph = graph  # type: ignore[attr-defined]
     return call
-
-
-class Adam:
-    """Adam (Kingma and Ba 2015) with the rate as an argument. Keras's would add seconds of imports."""
-
-    BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
-
-    def __init__(self, weights: Sequence[tf.Variable]) -> None:
-        self.weights = list(weights)
-        self.steps = variable(0.0)
-        self.means = [variable(np.zeros(weight.shape)) for weight in weights]
-        self.squares = [variable(np.zeros(weight.shape)) for weight in weights]
-
-    @property
-    def state(self) -> list[tf.Variable]:
-        return [self.steps, *self.means, *self.squares]
-
-    def apply(self, gradients: Sequence[tf.Tensor], rate: Any) -> None:
-        """One step down the gradients. `rate` is one number, or a list with one for each weight."""
-        t = self.steps.assign_add(1.0)
-        rates = rate if isinstance(rate, list) else [rate] * len(self.weights)
-        slots = zip(self.weights, self.means, self.squares, gradients, rates, strict=True)
-        for weight, mean, square, gradient, own_rate in slots:
-            tf.raw_ops.ResourceApplyAdam(
-                var=weight.handle,
-                m=mean.handle,
-                v=square.handle,
-                beta1_power=self.BETA1**t,
-                beta2_power=self.BETA2**t,
-                lr=own_rate,
-                beta1=self.BETA1,
-                beta2=self.BETA2,
-                epsilon=self.EPSILON,
-                grad=tf.convert_to_tensor(gradient),
-            )

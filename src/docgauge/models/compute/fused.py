@@ -7,8 +7,15 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+import scipy.linalg  # noqa: F401  Numba multiplies with SciPy's BLAS, which must be loaded to be limited.
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
+Floats = NDArray[np.float32]
+Ids = NDArray[np.int32]
+
+_libraries = functools.cache(ThreadpoolController)
 
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning, so divergence shows.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
@@ -21,6 +28,11 @@ def jit(function: Callable[..., Any]) -> Callable[..., Any]:
         return compile_(cache=True)(function)
     except RuntimeError:  # No folder at all is writable.
         return compile_()(function)
+
+
+def limit_blas(threads: int) -> Any:
+    """A scope in which matrix products use this many threads."""
+    return _libraries().limit(limits=threads, user_api="blas")
 
 
 @functools.cache

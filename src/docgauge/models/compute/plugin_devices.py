@@ -5,6 +5,7 @@ import inspect
 import sys
 import types
 from collections.abc import Callable, Iterator
+from importlib import import_module
 from typing import Any
 
 from docgauge.catalogue import source
@@ -33,7 +34,7 @@ def follow_device(cls: type[Model]) -> None:
 
 
 def tensorflow_placement(self: Model) -> runtime.Placement:
-    return runtime.tensorflow_placement()
+    return _backend().tensorflow_placement()
 
 
 def _uses_tensorflow(cls: type) -> bool:
@@ -58,7 +59,7 @@ def _uses_tensorflow(cls: type) -> bool:
 def _on_device(method: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(method)
     def placed(*arguments: Any, **options: Any) -> Any:
-        with _scope():
+        with _backend().on_device():
             result = method(*arguments, **options)
         return _stepping(result) if inspect.isgenerator(result) else result
 
@@ -70,14 +71,13 @@ def _stepping(passes: Iterator[Any]) -> Iterator[Any]:
     # The scope must be closed between passes: the caller's code runs there, and scopes have to nest.
     finished = object()
     while True:
-        with _scope():
+        with _backend().on_device():
             report = next(passes, finished)
         if report is finished:
             return
         yield report
 
 
-def _scope() -> Any:
-    from docgauge.models.compute.backend import on_device
-
-    return on_device()
+def _backend() -> Any:
+    # Naming a plugin must not start TensorFlow.
+    return import_module("docgauge.models.compute.backend")

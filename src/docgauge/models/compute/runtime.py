@@ -1,4 +1,4 @@
-"""Where models compute: the device and the number of threads. Imports TensorFlow only to find a GPU."""
+"""Where models compute: the device and the number of threads. Nothing here imports TensorFlow."""
 
 import os
 from collections.abc import Iterator
@@ -39,26 +39,5 @@ def use_device(device: str) -> Iterator[None]:
         _device.reset(token)
 
 
-def device_name() -> str:
-    """The chosen device as TensorFlow names it. A GPU that is asked for and absent is an error."""
-    wanted = _device.get()
-    if wanted not in ("auto", "gpu"):
-        return "/CPU:0" if wanted == "cpu" else wanted
-    from docgauge.models.compute.backend import tf
-
-    if tf.config.list_physical_devices("GPU"):
-        return "/GPU:0"
-    if wanted == "gpu":
-        raise InputError(
-            "A GPU was asked for, but TensorFlow finds none. "
-            "Install docgauge with its extra 'gpu' and check the driver, or use --device cpu."
-        )
-    return "/CPU:0"
-
-
-def tensorflow_placement(kernel: Kernel = "tensorflow", fused: bool = False) -> Placement:
-    """The placement of a TensorFlow model; `fused` says whether a CPU op exists for its settings."""
-    device = device_name()
-    if fused and kernel == "auto" and device == "/CPU:0":
-        return Placement("cpu", "fused")
-    return Placement("gpu" if "GPU" in device else "cpu", "tensorflow")
+def wanted_device() -> str:
+    return _device.get()

@@ -23,11 +23,10 @@ def answers_elsewhere(probe: Probe) -> tuple[Answers, Answers]:
     shipment = ship(probe.cls)
     if shipment is None:
         raise NotApplicable("its class is not in a file that another process can import")
-    device = runtime.device_name() if probe.fitted.placement().kernel else "auto"
     hash_seed = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
     with tempfile.TemporaryDirectory() as folder:
         probe.fitted.save(folder)
-        request = pickle.dumps(sys.path) + pickle.dumps((shipment, probe.params, device, Path(folder)))
+        request = pickle.dumps(sys.path) + pickle.dumps((shipment, probe.params, runtime.wanted_device(), Path(folder)))
         environment = os.environ | {"PYTHONHASHSEED": hash_seed}
         done = subprocess.run([sys.executable, "-P", "-c", _START], input=request, env=environment, capture_output=True)
         if done.returncode:

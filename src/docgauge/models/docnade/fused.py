@@ -1,16 +1,14 @@
 """Scores and trains the network with the fused CPU ops, a share of the documents to each thread."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
 from docgauge.datasets.packed import Packed
 from docgauge.models.compute import runtime
-from docgauge.models.compute.backend import Adam
-from docgauge.models.compute.fused import in_parallel
+from docgauge.models.compute.fused import in_parallel, limit_blas
+from docgauge.models.compute.optimisers import Adam, Step, borrowed
 from docgauge.models.docnade import ops
 from docgauge.models.docnade.batch import Batch
 from docgauge.models.docnade.network import Network
@@ -22,19 +20,15 @@ _MOST_TRAINING_THREADS = 8
 
 class FusedKernel:
     def __init__(self, network: Network) -> None:
-        import scipy.linalg  # noqa: F401  Numba multiplies with SciPy's BLAS, which must be loaded to be limited.
-
         self.network = network
         nodes, turns = network.tree or (np.empty((0, 0), np.int32), np.empty((0, 0), np.float32))
         self._shape = ops.Shape(np.array(network.contexts), nodes, turns, network.tanh, network.scaling)
-        self._pools = ThreadpoolController()
 
     def log_probabilities(self, tokens: Packed) -> NDArray[np.float32]:
         weights = ops.Weights(*(weight.numpy() for weight in self.network.weights))
-        with self.single_threaded_blas():
-            return self.sweep(
-                Batch.whole(tokens, weights.W.shape[1]), weights, [weights] * runtime.threads(), learn=False
-            )
+        batch = Batch.whole(tokens, weights.W.shape[1])
+        with limit_blas(1):
+            return self.sweep(batch, weights, [weights] * runtime.threads(), learn=False)
 
     def trainer(self, adam: Adam) -> "FusedTrainer":
         return FusedTrainer(self, adam)
@@ -58,47 +52,22 @@ class FusedKernel:
         in_parallel(work, len(into))
         return out
 
-    def single_threaded_blas(self) -> Any:
-        return self._pools.limit(limits=1, user_api="blas")
-
 
 class FusedTrainer:
-    """Works on flat copies of the variables, and hands them back to TensorFlow after each pass."""
-
     def __init__(self, kernel: FusedKernel, adam: Adam) -> None:
         self.kernel, self.adam = kernel, adam
-        self._shapes = [tuple(weight.shape) for weight in adam.weights]
-        self._ends = np.cumsum([np.prod(shape) for shape in self._shapes])
-        self._gradients = np.zeros((min(runtime.threads(), _MOST_TRAINING_THREADS), self._ends[-1]), np.float32)
+        parts = min(runtime.threads(), _MOST_TRAINING_THREADS)
+        self._gradients = [np.zeros((parts, *weight.shape), np.float32) for weight in adam.weights]
 
     def train(self, batches: Iterator[tuple[Batch, float]], decay: float) -> float:
         """One step of Adam for each batch, at its rate. Returns the summed loss."""
-        adam = self.adam
-        groups = (adam.weights, adam.means, adam.squares)
-        flats = [np.concatenate([variable.numpy().ravel() for variable in group]) for group in groups]
-        weights, into = self._split(flats[0]), [self._split(row) for row in self._gradients]
-        steps, loss = int(adam.steps), 0.0
-        with self.kernel.single_threaded_blas():
+        into, loss = [ops.Weights(*part) for part in zip(*self._gradients, strict=True)], 0.0
+        with borrowed([*self.adam.weights, *self.adam.state], blas_threads=1) as arrays:
+            weights = ops.Weights(*arrays[:4])
             for batch, rate in batches:
                 loss -= float(self.kernel.sweep(batch, weights, into, learn=True).sum(dtype=np.float64))
-                steps += 1
-                unbiased = rate * np.sqrt(1 - adam.BETA2**steps) / (1 - adam.BETA1**steps)
-                self._descend(flats, 1 / len(batch.tokens), unbiased, 1 - rate * decay)
-        adam.steps.assign(steps)
-        for group, flat in zip(groups, flats, strict=True):
-            for variable, value in zip(group, self._split(flat), strict=True):
-                variable.assign(value)
+                # The moments of a word that stays away would shrink to denormal numbers, which are very slow.
+                bias = Step(rate, scale=1 / len(batch.tokens), floor=1e-30)
+                matrix = bias._replace(keep=1 - rate * decay)
+                self.adam.descend(arrays, self._gradients, [matrix, matrix, bias, bias], parts=len(into))
         return loss
-
-    def _descend(self, flats: list[np.ndarray], scale: float, rate: float, keep: float) -> None:
-        step = np.array([scale, rate, keep, Adam.BETA1, Adam.BETA2, Adam.EPSILON], np.float32)
-        parts, matrices, end = len(self._gradients), self._ends[1], self._ends[-1]
-        in_parallel(
-            lambda i: ops.adam(*flats, self._gradients, matrices * i // parts, matrices * (i + 1) // parts, step),
-            parts,
-        )
-        step[2] = 1  # Biases do not decay.
-        ops.adam(*flats, self._gradients, matrices, end, step)
-
-    def _split(self, flat: np.ndarray) -> ops.Weights:
-        return ops.Weights(*map(np.reshape, np.split(flat, self._ends[:-1]), self._shapes))

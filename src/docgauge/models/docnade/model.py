@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,16 +11,15 @@ from docgauge.datasets.corpus import Corpus
 from docgauge.errors import NotApplicable
 from docgauge.models.base import LikelihoodKind
 from docgauge.models.compute import runtime
-from docgauge.models.compute.backend import Adam, on_device, tf, variable
+from docgauge.models.compute.backend import device_name, on_device, tensorflow_placement, tf, variable
+from docgauge.models.compute.optimisers import Adam
 from docgauge.models.docnade.batch import Batch
+from docgauge.models.docnade.fused import FusedKernel
 from docgauge.models.docnade.network import Context, Network, TensorFlowKernel
 from docgauge.models.docnade.tree import Tree
 from docgauge.models.space import Choice, Range
 from docgauge.models.training import IterativeModel, Training
 from docgauge.settings import Count, NonNegative, Positive, Share
-
-if TYPE_CHECKING:
-    from docgauge.models.docnade.fused import FusedKernel
 
 FORWARD = Context(earlier=True, later=False)
 BACKWARD = Context(earlier=False, later=True)
@@ -60,14 +59,14 @@ class DocNADE(IterativeModel):
     batch_size: Count = 100
     kernel: runtime.Kernel = "auto"
 
-    _built: tuple[Any, "TensorFlowKernel | FusedKernel"] | None = None
+    _built: tuple[Any, TensorFlowKernel | FusedKernel] | None = None
 
     @property
     def _contexts(self) -> tuple[Context, ...]:
         return (FORWARD,)
 
     def placement(self) -> runtime.Placement:
-        return runtime.tensorflow_placement(self.kernel, fused=True)
+        return tensorflow_placement(self.kernel, fused=True)
 
     def embed(self, corpus: Corpus) -> NDArray[np.float32]:
         """The hidden layer after all words, summed over the directions (equations 4 to 6)."""
@@ -105,10 +104,8 @@ class DocNADE(IterativeModel):
                 tokens = train.tokens.take(rows)
                 tokens = tokens.shuffled(rng) if self.order == "shuffled" else tokens
                 left = 1 - step / (steps * self.epochs) if self.schedule == "linear" else 1
-                yield (
-                    Batch.thinned(tokens, self.hidden, self.word_dropout, self.dropout, rng),
-                    self.learning_rate * left,
-                )
+                batch = Batch.thinned(tokens, self.hidden, self.word_dropout, self.dropout, rng)
+                yield batch, self.learning_rate * left
 
         def run_epoch(epoch: int, rng: np.random.Generator) -> float:
             return trainer.train(batches(epoch, rng), self.weight_decay) / len(train.tokens.ids)
@@ -131,20 +128,15 @@ class DocNADE(IterativeModel):
             return super()._dev_loss(dev)
         return -float(np.mean(self.log_likelihood(dev) / dev.lengths))
 
-    def _kernel(self) -> "TensorFlowKernel | FusedKernel":
+    def _kernel(self) -> TensorFlowKernel | FusedKernel:
         """Kept between calls so that its steps are traced once, until the variables, tree or device change."""
         fused = self.placement().kernel == "fused"
-        key = (self.W_.ref(), self.leaves_.tobytes(), runtime.device_name(), fused)
+        key = (self.W_.ref(), self.leaves_.tobytes(), device_name(), fused)
         if self._built is None or self._built[0] != key:
             tree = Tree.from_leaves(self.leaves_) if self.softmax == "tree" else None
             weights = self.W_, self.U_, self.b_, self.c_
             network = Network(*weights, self._contexts, tree, self.activation == "tanh", self.scaling)
-            if fused:
-                from docgauge.models.docnade.fused import FusedKernel
-
-                self._built = key, FusedKernel(network)
-            else:
-                self._built = key, TensorFlowKernel(network)
+            self._built = key, FusedKernel(network) if fused else TensorFlowKernel(network)
         return self._built[1]
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from docgauge.datasets.packed import Packed
-from docgauge.models.compute.backend import Adam, compiled, tf, variable
+from docgauge.models.compute.backend import compiled, tf, variable
+from docgauge.models.compute.optimisers import Adam
 from docgauge.models.docnade.batch import Batch
 from docgauge.models.docnade.tree import Tree
 

@@ -1,4 +1,4 @@
-"""The fused CPU ops: the network's loss and gradient in one sweep, and Adam's update.
+"""The fused CPU ops: the network's loss and gradient in one sweep.
 
 Arrays are float32 and named as in `network.py`. Where a gradient is wanted, each hidden layer h is
 overwritten with δ, the gradient of the loss at its pre-activation.
@@ -239,26 +239,3 @@ def _exp_below_zero(x: np.float32) -> np.float32:
     tail = f32(1 / 24) + r * (f32(1 / 120) + r * f32(1 / 720))
     series = f32(1) + r * (f32(1) + r * (f32(1 / 2) + r * (f32(1 / 6) + r * tail)))
     return series * np.int32((n + 127) << 23).view(np.float32)
-
-
-@jit
-def adam(weight: Array, mean: Array, square: Array, gradients: Array, start: int, end: int, step: Array) -> None:
-    """Update the flat arrays from `start` to `end` by the sum of `gradients`' rows, which are then zero."""
-    scale, rate, keep, beta1, beta2, epsilon = step[0], step[1], step[2], step[3], step[4], step[5]
-    for low in range(start, end, 2048):
-        high = min(low + 2048, end)
-        total, w, m, v = gradients[0, low:high], weight[low:high], mean[low:high], square[low:high]
-        for part in range(1, len(gradients)):
-            other = gradients[part, low:high]
-            for k in range(len(total)):
-                total[k] += other[k]
-                other[k] = 0
-        for k in range(len(total)):
-            g = scale * total[k]
-            total[k] = 0
-            # The moments of a word that stays away shrink to denormal numbers, which are very slow.
-            first = beta1 * m[k] + (f32(1) - beta1) * g
-            first = f32(0) if abs(first) < f32(1e-30) else first
-            second = beta2 * v[k] + (f32(1) - beta2) * g * g
-            m[k], v[k] = first, f32(0) if second < f32(1e-30) else second
-            w[k] = keep * w[k] - rate * first / (np.sqrt(second) + epsilon)

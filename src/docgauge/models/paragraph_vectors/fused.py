@@ -12,11 +12,10 @@ import numpy as np
 
 from docgauge.models.compute import runtime
 from docgauge.models.compute.backend import tf
-from docgauge.models.compute.fused import in_parallel
+from docgauge.models.compute.fused import Floats, in_parallel
 from docgauge.models.paragraph_vectors import ops
 from docgauge.models.paragraph_vectors.examples import Examples, Pool
 from docgauge.models.paragraph_vectors.lanes import LANES
-from docgauge.models.paragraph_vectors.ops import Floats
 
 _THREAD_WORK = 200_000
 """Examples times their width: with less than this to do, a thread costs more to wake than it saves."""

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from docgauge.models.compute import runtime
-from docgauge.models.compute.backend import compiled, on_device, tf
+from docgauge.models.compute.backend import compiled, device_name, on_device, tf
 from docgauge.models.paragraph_vectors.examples import Examples, Pool
 
 _MATRIX, _VECTOR, _RATE = (tf.TensorSpec([None] * rank, tf.float32) for rank in (2, 1, 0))
@@ -87,7 +86,7 @@ class TensorFlowKernel:
 
     def infer(self, pools: Sequence[Callable[[], Pool]]) -> list[NDArray[np.float32]]:
         """The document vectors of each pool after its steps, with every other weight frozen."""
-        accumulate, descend = _inference_steps(runtime.device_name())
+        accumulate, descend = _inference_steps(device_name())
         with on_device():
             frozen = tf.identity(self.words), tf.identity(self.outputs)
         found = []

@@ -3,7 +3,7 @@
 import functools
 import warnings
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,15 +13,13 @@ from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.packed import Packed
 from docgauge.errors import DocgaugeWarning, InputError
 from docgauge.models.compute import runtime
-from docgauge.models.compute.backend import variable
+from docgauge.models.compute.backend import tensorflow_placement, variable
 from docgauge.models.paragraph_vectors.examples import Pool, Sampler, blocks
+from docgauge.models.paragraph_vectors.fused import FusedKernel
 from docgauge.models.paragraph_vectors.graph import TensorFlowKernel
 from docgauge.models.space import Choice, Range
 from docgauge.models.training import IterativeModel, Training
 from docgauge.settings import Count, Positive, Share
-
-if TYPE_CHECKING:
-    from docgauge.models.paragraph_vectors.fused import FusedKernel
 
 _TRAINING_POOL, _INFERENCE_POOL = 1 << 17, 1 << 15
 """Tokens. Working on a pool of documents at a time keeps the cost of a step independent of the corpus's size."""
@@ -66,7 +64,7 @@ class ParagraphVectors(IterativeModel):
         raise NotImplementedError
 
     def placement(self) -> runtime.Placement:
-        return runtime.tensorflow_placement(self.kernel, fused=True)
+        return tensorflow_placement(self.kernel, fused=True)
 
     def embed(self, corpus: Corpus) -> NDArray[np.float32]:
         """Inferred for every document, trained on or not, so that all vectors are of one kind."""
@@ -100,7 +98,8 @@ class ParagraphVectors(IterativeModel):
                     batches = list(examples.split(min(self.batch_size, sizes[-1] // _LEAST_STEPS + 1)))
                     done = (epoch + (number + np.linspace(0, 1, len(batches), False)) / len(parts)) / self.epochs
                     steps = zip(batches, self.learning_rate * (1 - done), strict=True)
-                    yield (pool := Pool(state["vectors"][rows], state["squares"][rows], steps))
+                    pool = Pool(state["vectors"][rows], state["squares"][rows], steps)
+                    yield pool
                     state["vectors"][rows], state["squares"][rows] = pool.vectors, pool.squares
 
             loss = learn(pools()) / max(sum(sizes), 1)
@@ -140,14 +139,12 @@ class ParagraphVectors(IterativeModel):
     def _sampler(self) -> Sampler:
         return Sampler(self.counts_, self._reach, self.negatives, self.sample)
 
-    def _kernel(self) -> "TensorFlowKernel | FusedKernel":
+    def _kernel(self) -> TensorFlowKernel | FusedKernel:
         # The fused loops check no bounds.
         if (self.words_.shape, self.outputs_.shape) != self._shapes() or len(self.counts_) != len(self.vocabulary):
             raise InputError(f"The weights of this {self.name} model do not fit its parameters. Train it again.")
         if self.placement().kernel == "tensorflow":
             return TensorFlowKernel(self.words_, self.outputs_)
-        from docgauge.models.paragraph_vectors.fused import FusedKernel
-
         return FusedKernel(self.words_, self.outputs_)
 
 

@@ -10,11 +10,9 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from docgauge.models.compute.fused import jit
+from docgauge.models.compute.fused import Floats, Ids, jit
 from docgauge.models.paragraph_vectors.lanes import LANES, load, prefetch, spread, store, total
 
-Floats = NDArray[np.float32]
-Ids = NDArray[np.int32]
 Flags = NDArray[np.bool_]
 Six = tuple[Any, Any, Any, Any, Any, Any]
 Weights = tuple[Floats, Floats, Floats, Floats]

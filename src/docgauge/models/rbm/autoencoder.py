@@ -9,7 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from docgauge.datasets.packed import Packed
-from docgauge.models.compute.backend import Adam, compiled, on_device, tf, variable
+from docgauge.models.compute.backend import compiled, on_device, tf, variable
+from docgauge.models.compute.optimisers import Adam
 from docgauge.models.rbm.learner import KEY, RATE, densify, draw_key
 from docgauge.models.rbm.machine import RBM, Uniform, UpperRBM, double, stateless
 

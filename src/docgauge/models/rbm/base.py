@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from docgauge.models.compute import runtime
-from docgauge.models.compute.backend import Adam
-from docgauge.models.rbm.learner import Learner, Momentum, Rule
+from docgauge.models.compute.backend import tensorflow_placement
+from docgauge.models.compute.optimisers import Adam, Momentum
+from docgauge.models.rbm.fused import SparseLearner
+from docgauge.models.rbm.learner import Learner, Rule
 from docgauge.models.rbm.machine import RBM, UpperRBM
 from docgauge.models.training import IterativeModel
 from docgauge.settings import Count
@@ -27,7 +29,7 @@ class BoltzmannModel(IterativeModel):
     kernel: runtime.Kernel = "auto"
 
     def placement(self) -> runtime.Placement:
-        return runtime.tensorflow_placement(self.kernel, fused=True)
+        return tensorflow_placement(self.kernel, fused=True)
 
     @property
     def _fused(self) -> bool:
@@ -36,8 +38,6 @@ class BoltzmannModel(IterativeModel):
     def _learner(self, rbm: RBM, optimiser: Adam | Momentum, rule: Rule) -> Learner:
         if not self._fused or isinstance(rbm, UpperRBM):
             return Learner(rbm, optimiser, rule)
-        from docgauge.models.rbm.sparse_training import SparseLearner
-
         return SparseLearner(rbm, optimiser, rule)
 
     def _batch_size(self, documents: int) -> int:

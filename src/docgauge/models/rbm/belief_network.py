@@ -13,9 +13,11 @@ from scipy import sparse
 from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.packed import Packed
 from docgauge.models.compute.backend import on_device, tf
+from docgauge.models.compute.optimisers import Momentum
 from docgauge.models.rbm.autoencoder import Autoencoder, Tuner
 from docgauge.models.rbm.base import BoltzmannModel
-from docgauge.models.rbm.learner import Learner, Momentum, Rule
+from docgauge.models.rbm.fused import SparseTuner
+from docgauge.models.rbm.learner import Learner, Rule
 from docgauge.models.rbm.machine import blocks
 from docgauge.models.space import Choice, Range
 from docgauge.settings import Count, NonNegative, Positive, Share
@@ -86,11 +88,8 @@ class BeliefNetwork(BoltzmannModel):
         self.mean_document_ = np.zeros(words)
 
     def _new_trainer(self) -> "Trainer":
-        network, rule, kind = self._network, Rule(self.weight_decay), Tuner
-        if self._fused:
-            from docgauge.models.rbm.sparse_training import SparseTuner
-
-            kind = SparseTuner
+        network, rule = self._network, Rule(self.weight_decay)
+        kind = SparseTuner if self._fused else Tuner
         learners = [self._learner(rbm, Momentum(rbm.weights, self.momentum), rule) for rbm in network.stack]
         return Trainer(learners, kind(network, self.dropout, self.code_noise))
 

@@ -1,6 +1,5 @@
 """One update of an RBM from one minibatch, in TensorFlow."""
 
-from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
@@ -8,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from docgauge.datasets.packed import Packed
-from docgauge.models.compute.backend import Adam, compiled, tf, variable
+from docgauge.models.compute.backend import compiled, tf, variable
+from docgauge.models.compute.optimisers import Adam, Momentum
 from docgauge.models.rbm.machine import RBM, stateless
 
 KEY = tf.TensorSpec([2], tf.int64)
@@ -23,20 +23,6 @@ class Rule(NamedTuple):
     """If not zero, this many persistent chains (Tieleman 2008) replace those that start at the data."""
     hidden_bias_rate: float = 1.0
     """The hidden bias's share of the learning rate."""
-
-
-class Momentum:
-    """Gradient descent with momentum: u ← momentum·u + gradient, then w ← w − rate·u."""
-
-    def __init__(self, weights: Sequence[tf.Variable], momentum: float) -> None:
-        self.weights, self.momentum = list(weights), momentum
-        self.state = [variable(np.zeros(weight.shape)) for weight in weights]
-
-    def apply(self, gradients: Sequence[tf.Tensor], rates: Sequence[tf.Tensor]) -> None:
-        for weight, velocity, gradient, rate in zip(self.weights, self.state, gradients, rates, strict=True):
-            tf.raw_ops.ResourceApplyMomentum(
-                var=weight.handle, accum=velocity.handle, lr=rate, grad=gradient, momentum=self.momentum
-            )
 
 
 class Learner:

@@ -10,7 +10,8 @@ from pydantic import Field, NonNegativeInt
 
 from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.packed import Packed
-from docgauge.models.compute.backend import Adam, on_device, tf, variable
+from docgauge.models.compute.backend import on_device, tf, variable
+from docgauge.models.compute.optimisers import Adam
 from docgauge.models.rbm.base import BoltzmannModel, FinalRate
 from docgauge.models.rbm.learner import Rule
 from docgauge.models.rbm.machine import SoftmaxRBM, blocks

@@ -61,8 +61,10 @@ def open_executor(resources: Resources, time_limit: float | None) -> Executor:
             raise InputError(f"--ray needs {error.name}. Install docgauge with its extra 'ray'.") from None
         return Cluster(resources, time_limit)
     if resources.device == "gpu":
+        from docgauge.models.compute.backend import device_name
+
         with runtime.use_device("gpu"):
-            runtime.device_name()
+            device_name()
     if resources.jobs is None and resources.threads is None and time_limit is None:
         from docgauge.benchmark.running.executors.inline import Inline
 

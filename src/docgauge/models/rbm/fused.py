@@ -8,31 +8,33 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
+from numpy.typing import NDArray
 
 from docgauge.datasets.packed import Packed
-from docgauge.models.rbm import sparse_ops as ops
+from docgauge.models.compute.fused import Floats, Ids, jit, sigmoid
+from docgauge.models.compute.optimisers import Step, borrowed
+from docgauge.models.compute.runtime import threads
 from docgauge.models.rbm.autoencoder import Tuner
 from docgauge.models.rbm.learner import Learner
 from docgauge.models.rbm.machine import SoftmaxRBM, Uniform
-from docgauge.models.rbm.sparse_ops import Floats
 
 
 class SparseLearner(Learner):
     @contextmanager
     def session(self) -> Iterator[None]:
-        with ops.borrowed([*self.rbm.weights, *self.state]) as self._arrays:
+        with borrowed([*self.rbm.weights, *self.state], threads()) as self._arrays:
             self._dW = np.zeros_like(self._arrays[0])
             yield
 
     def hidden_mean(self, v: Packed) -> Floats:
         W, _, a = self._arrays[:3]
-        return ops.sigmoid(self._bias_scale(v) * a + ops.product(v.ids, v.offsets, W))
+        return _sigmoid(self._bias_scale(v) * a + _product(v.ids, v.offsets, W))
 
     def learn(self, v: Packed, rate: float, rng: np.random.Generator) -> None:
         chains = self._arrays[-1][: len(v)] if self.rule.chains else None
         gradients, ends = self.contrast(v, _uniform(rng), chains)
-        rates = [rate, rate, self.rule.hidden_bias_rate * rate]
-        ops.descend(self.optimiser, self._arrays, gradients, rates, self.rule.weight_decay)
+        steps = [Step(rate, decay=self.rule.weight_decay), Step(rate), Step(self.rule.hidden_bias_rate * rate)]
+        self.optimiser.descend(self._arrays, gradients, steps)
         if chains is not None:
             chains[:] = ends
 
@@ -47,8 +49,8 @@ class SparseLearner(Learner):
             v_model = self._reconstruct(y, v, uniform)
             h_model = self.hidden_mean(v_model)
         size = len(v)
-        ops.add_outer(self._dW, v_model.ids, v_model.offsets, h_model / size)
-        ops.add_outer(self._dW, v.ids, v.offsets, h / -size)
+        _add_outer(self._dW, v_model.ids, v_model.offsets, h_model / size)
+        _add_outer(self._dW, v.ids, v.offsets, h / -size)
         db = (np.bincount(v_model.ids, minlength=len(b)) - np.bincount(v.ids, minlength=len(b))) / size
         return [self._dW, db.astype(np.float32), (self._bias_scale(v) * (h_model - h)).mean(0)], h_model
 
@@ -58,22 +60,22 @@ class SparseLearner(Learner):
     def _reconstruct(self, y: Floats, v: Packed, uniform: Uniform) -> Packed:
         if isinstance(self.rbm, SoftmaxRBM):
             y -= y.max(1, keepdims=True)
-            return Packed(ops.draw_words(np.exp(y, out=y), v.offsets, uniform(v.ids.shape)), v.offsets)
-        rows, ids = np.divmod(np.flatnonzero(uniform(y.shape) < ops.sigmoid(y)), y.shape[1])
+            return Packed(_draw_words(np.exp(y, out=y), v.offsets, uniform(v.ids.shape)), v.offsets)
+        rows, ids = np.divmod(np.flatnonzero(uniform(y.shape) < _sigmoid(y)), y.shape[1])
         return Packed.from_lengths(ids, np.bincount(rows, minlength=len(v)))
 
 
 class SparseTuner(Tuner):
     @contextmanager
     def session(self) -> Iterator[None]:
-        with ops.borrowed([*self.network.weights, *self.optimiser.state]) as self._arrays:
+        with borrowed([*self.network.weights, *self.optimiser.state], threads()) as self._arrays:
             self._dW = np.zeros_like(self._arrays[0])
             self._usual_length = float(self.network.usual_length)
             yield
 
     def learn(self, v: Packed, rate: float, rng: np.random.Generator) -> float:
         loss, gradients = self.back_propagate(v, _uniform(rng))
-        ops.descend(self.optimiser, self._arrays, gradients, [rate] * len(gradients))
+        self.optimiser.descend(self._arrays, gradients, [Step(rate)] * len(gradients))
         return loss
 
     def back_propagate(self, v: Packed, uniform: Uniform) -> tuple[float, list[Floats]]:
@@ -84,20 +86,20 @@ class SparseTuner(Tuner):
         seen = Packed.from_lengths(v.ids[kept], np.bincount(rows[kept], minlength=len(v)))
 
         # up[l] is the output of layer l's encoder, and down[l] the input of its decoder.
-        x, up = ops.product(seen.ids, seen.offsets, W[0]) / (1 - self.dropout) + a[0], []
+        x, up = _product(seen.ids, seen.offsets, W[0]) / (1 - self.dropout) + a[0], []
         for layer in range(1, depth):
-            up.append(ops.sigmoid(x))
+            up.append(_sigmoid(x))
             x = up[-1] @ W[layer] + a[layer]
         y, down = x + (2 * uniform(x.shape) - 1) * (3**0.5 * self.noise), list[Floats]()
         for layer in reversed(range(depth)):
-            down.insert(0, ops.sigmoid(y))
+            down.insert(0, _sigmoid(y))
             y = down[0] @ U[layer].T
             y += b[layer]
         y += np.log(v.lengths / self._usual_length, dtype=np.float32)[:, None]
 
         # log(1 + exp(y)) = max(y, 0) + log(1 + exp(−|y|)), which cannot overflow
         loss = np.maximum(y, 0).sum() + np.log(1 + np.exp(-np.abs(y))).sum() - y[rows, v.ids].sum()
-        delta = ops.sigmoid(y)
+        delta = _sigmoid(y)
         delta[rows, v.ids] -= 1
         delta /= len(v)
 
@@ -110,10 +112,64 @@ class SparseTuner(Tuner):
             dW.insert(0, h.T @ delta)
             da.insert(0, delta.sum(0))
             delta = delta @ W[layer].T * h * (1 - h)
-        ops.add_outer(self._dW, seen.ids, seen.offsets, delta / (1 - self.dropout))
+        _add_outer(self._dW, seen.ids, seen.offsets, delta / (1 - self.dropout))
         layers = zip([self._dW, *dW], [delta.sum(0), *da], dU, db, strict=True)
         return float(loss) / len(v), [gradient for layer in layers for gradient in layer]
 
 
 def _uniform(rng: np.random.Generator) -> Uniform:
     return lambda shape: rng.random(shape, np.float32)
+
+
+@jit
+def _product(ids: Ids, offsets: NDArray[np.int64], W: Floats) -> Floats:
+    """v·W."""
+    x = np.zeros((len(offsets) - 1, W.shape[1]), np.float32)
+    for row in range(len(x)):
+        target = x[row]
+        for token in range(offsets[row], offsets[row + 1]):
+            source = W[ids[token]]
+            for j in range(len(source)):
+                target[j] += source[j]
+    return x
+
+
+@jit
+def _sigmoid(x: Floats) -> Floats:
+    """σ of a matrix, in place."""
+    for row in range(x.shape[0]):
+        for j in range(x.shape[1]):
+            x[row, j] = sigmoid(x[row, j])
+    return x
+
+
+@jit
+def _draw_words(p: Floats, offsets: NDArray[np.int64], u: Floats) -> Ids:
+    """A word for each token, in proportion to its document's row of p."""
+    ids = np.empty(len(u), np.int32)
+    cumulative = np.empty(p.shape[1])
+    for row in range(len(p)):
+        total = 0.0
+        for word in range(len(cumulative)):
+            total += p[row, word]
+            cumulative[word] = total
+        for token in range(offsets[row], offsets[row + 1]):
+            # A bisection without branches to mispredict, which stays in range even if p is NaN.
+            target, word, size = u[token] * total, 0, len(cumulative)
+            while size > 1:
+                half = size >> 1
+                word += half * (cumulative[word + half - 1] <= target)
+                size -= half
+            ids[token] = word
+    return ids
+
+
+@jit
+def _add_outer(dW: Floats, ids: Ids, offsets: NDArray[np.int64], h: Floats) -> None:
+    """dW += vᵀh."""
+    for row in range(len(h)):
+        source = h[row]
+        for token in range(offsets[row], offsets[row + 1]):
+            target = dW[ids[token]]
+            for j in range(len(source)):
+                target[j] += source[j]

@@ -1,0 +1,133 @@
+"""Adam and momentum. `apply` makes a step in TensorFlow, and `descend` makes the same one on `borrowed` arrays."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from docgauge.models.compute.backend import on_device, tf, variable
+from docgauge.models.compute.fused import Floats, in_parallel, jit, limit_blas
+
+_BETA1, _BETA2, _EPSILON = 0.9, 0.999, 1e-8
+
+
+class Step(NamedTuple):
+    """How one weight w moves: to keep·w − rate·(the optimiser's direction for scale·gradient + decay·w)."""
+
+    rate: float
+    scale: float = 1.0
+    decay: float = 0.0
+    keep: float = 1.0
+    floor: float = 0.0
+    """Adam's moments below this become zero."""
+
+
+@contextmanager
+def borrowed(variables: Sequence[tf.Variable], blas_threads: int) -> Iterator[list[Floats]]:
+    """Copies of the variables to work on in place, which become their values when the scope ends."""
+    arrays = [np.array(each.numpy()) for each in variables]
+    try:
+        # Overflow is no warning: it shows as a loss that is not finite.
+        with limit_blas(blas_threads), np.errstate(all="ignore"):
+            yield arrays
+    finally:
+        with on_device():
+            for each, array in zip(variables, arrays, strict=True):
+                each.assign(array)
+
+
+class Adam:
+    """Adam (Kingma and Ba 2015) with the rate as an argument. Keras's would add seconds of imports."""
+
+    def __init__(self, weights: Sequence[tf.Variable]) -> None:
+        self.weights = list(weights)
+        self.count = variable(0.0)
+        self.means = [variable(np.zeros(weight.shape)) for weight in weights]
+        self.squares = [variable(np.zeros(weight.shape)) for weight in weights]
+        self.state = [self.count, *self.means, *self.squares]
+
+    def apply(self, gradients: Sequence[tf.Tensor], rate: Any) -> None:
+        """One step down the gradients. `rate` is one number, or a list with one for each weight."""
+        t = self.count.assign_add(1.0)
+        rates = rate if isinstance(rate, list) else [rate] * len(self.weights)
+        for w, m, v, gradient, own_rate in zip(self.weights, self.means, self.squares, gradients, rates, strict=True):
+            tf.raw_ops.ResourceApplyAdam(
+                var=w.handle,
+                m=m.handle,
+                v=v.handle,
+                beta1_power=_BETA1**t,
+                beta2_power=_BETA2**t,
+                lr=own_rate,
+                beta1=_BETA1,
+                beta2=_BETA2,
+                epsilon=_EPSILON,
+                grad=tf.convert_to_tensor(gradient),
+            )
+
+    def descend(self, arrays: list[Floats], gradients: Sequence[Floats], steps: Sequence[Step], parts: int = 1) -> None:
+        """`arrays` are the weights, then the state. A gradient comes as `parts` terms, which end at zero."""
+        size, flat = len(self.weights), [array.reshape(-1) for array in arrays]
+        weights, count, means, squares = flat[:size], flat[size], flat[size + 1 :], flat[2 * size + 1 :]
+        count += 1
+        t = int(count[0])
+
+        def work(part: int) -> None:
+            for w, m, v, gradient, (rate, *rest) in zip(weights, means, squares, gradients, steps, strict=False):
+                unbiased = rate * math.sqrt(1 - _BETA2**t) / (1 - _BETA1**t)
+                numbers = np.array([unbiased, *rest, _BETA1, _BETA2, _EPSILON], np.float32)
+                start, end = len(w) * part // parts, len(w) * (part + 1) // parts
+                _adam(w, m, v, gradient.reshape(parts, -1), start, end, numbers)
+
+        in_parallel(work, parts)
+
+
+class Momentum:
+    """Gradient descent with momentum: u ← momentum·u + gradient, then w ← w − rate·u."""
+
+    def __init__(self, weights: Sequence[tf.Variable], momentum: float) -> None:
+        self.weights, self.momentum = list(weights), momentum
+        self.state = [variable(np.zeros(weight.shape)) for weight in weights]
+
+    def apply(self, gradients: Sequence[tf.Tensor], rates: Sequence[tf.Tensor]) -> None:
+        for weight, velocity, gradient, rate in zip(self.weights, self.state, gradients, rates, strict=True):
+            tf.raw_ops.ResourceApplyMomentum(
+                var=weight.handle, accum=velocity.handle, lr=rate, grad=gradient, momentum=self.momentum
+            )
+
+    def descend(self, arrays: list[Floats], gradients: Sequence[Floats], steps: Sequence[Step]) -> None:
+        """As Adam's, with only the rate and the decay of each step."""
+        for w, u, gradient, step in zip(arrays, arrays[len(steps) :], gradients, steps, strict=False):
+            numbers = np.array([step.rate, step.decay, self.momentum], np.float32)
+            _momentum(w.reshape(-1), u.reshape(-1), gradient.reshape(-1), *numbers)
+
+
+@jit
+def _adam(weight: Floats, mean: Floats, square: Floats, terms: Floats, start: int, end: int, numbers: Floats) -> None:
+    rate, scale, decay, keep, floor, beta1, beta2, epsilon = numbers
+    zero, one = np.float32(0), np.float32(1)
+    for low in range(start, end, 2048):
+        high = min(low + 2048, end)
+        total, w, m, v = terms[0, low:high], weight[low:high], mean[low:high], square[low:high]
+        for part in range(1, len(terms)):
+            other = terms[part, low:high]
+            for k in range(len(total)):
+                total[k] += other[k]
+                other[k] = 0
+        for k in range(len(total)):
+            g = scale * total[k] + decay * w[k]
+            total[k] = 0
+            first = beta1 * m[k] + (one - beta1) * g
+            first = zero if abs(first) < floor else first
+            second = beta2 * v[k] + (one - beta2) * g * g
+            m[k], v[k] = first, zero if second < floor else second
+            w[k] = keep * w[k] - rate * first / (np.sqrt(second) + epsilon)
+
+
+@jit
+def _momentum(w: Floats, u: Floats, g: Floats, rate: float, decay: float, momentum: float) -> None:
+    for k in range(len(w)):
+        u[k] = momentum * u[k] + g[k] + decay * w[k]
+        w[k] -= rate * u[k]
+        g[k] = 0
