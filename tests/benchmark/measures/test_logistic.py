@@ -26,7 +26,7 @@ def test_probabilities_are_those_of_scikit_learn_run_to_convergence(classes, mul
 
     path = LogisticPath(features[:200], labels, multi, STRENGTHS)
     for strength in STRENGTHS:
-        exact = LogisticRegression(C=strength, solver="newton-cg", tol=1e-8, max_iter=1000)
+        exact = LogisticRegression(C=strength, solver="newton-cholesky", tol=1e-8)
         scaler = MaxAbsScaler() if is_sparse else StandardScaler()
         oracle = make_pipeline(scaler, OneVsRestClassifier(exact) if multi else exact)
         oracle.fit(features[:200].astype(float), labels if multi else labels.argmax(axis=1))
