@@ -4,8 +4,9 @@ import sys
 import pytest
 
 import docgauge as dg
-from docgauge.benchmark.registry import list_tasks, task_class
+from docgauge.benchmark.registry import CRITERIA, list_tasks, task_class
 from docgauge.catalogue import use_study
+from docgauge.errors import DocgaugeWarning
 from docgauge.models.registry import list_models, model_class
 
 
@@ -105,7 +106,31 @@ def test_a_broken_plugin_is_listed_with_its_reason_and_breaks_nothing_else(write
 
 def test_an_unreadable_file_does_not_take_the_name_of_a_built_in(write):
     write("models/tfidf.py", "def (")
-    assert model_class("tfidf").__module__.startswith("docgauge.")
+    with pytest.warns(DocgaugeWarning, match=r"built-in model 'tfidf' is used, and not models/tfidf\.py: SyntaxError"):
+        assert model_class("tfidf").__module__.startswith("docgauge.")
+
+
+def test_a_studys_own_takes_precedence_over_a_built_in_with_a_notice(write, toy, tmp_path):
+    dg.create_model("tfidf").fit(toy.train).save(tmp_path / "built-in")
+    write("models/mine.py", cls="Tfidf")
+    write("benchmark/tasks/mine.py", "import docgauge\nclass Knn(docgauge.Task): mine: int = 1")
+    with pytest.warns(DocgaugeWarning, match=r"mine\.py:Tfidf is used as the model 'tfidf', in place of the built-in"):
+        dg.create_model("tfidf", scale=5).fit(toy.train).save(tmp_path / "own")
+    with pytest.warns(DocgaugeWarning, match="the task 'knn'"):
+        assert task_class("knn").mine == 1
+    assert [(each.origin, each.problem) for each in list_models() if each.name == "tfidf"] == [("models/mine.py", "")]
+    assert dg.load_model(tmp_path / "own").scale == 5
+    assert dg.load_model(tmp_path / "built-in").frequency == "log"
+
+
+def test_criteria_are_named_in_the_plural(write):
+    write("site/lab_criteria.py", "import docgauge\nclass A(docgauge.Criterion): pass\nclass B(A): pass")
+    write("site/lab_criteria-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: lab-criteria\nVersion: 1\n")
+    write("site/lab_criteria-1.dist-info/entry_points.txt", "[docgauge.criteria]\nlab = lab_criteria:A\n")
+    importlib.invalidate_caches()
+    assert CRITERIA.load("lab").name == "lab"
+    with pytest.raises(dg.InputError, match="has several criteria"):
+        CRITERIA.load("site/lab_criteria.py")
 
 
 def test_a_script_that_is_no_plugin_is_never_run(write, tmp_path):
@@ -125,11 +150,8 @@ def test_a_failure_behind_a_large_library_shows_when_asked_for(write):
 def test_two_models_with_one_name_are_an_error_that_names_both(write):
     write("models/a.py", cls="Twin")
     write("models/b.py", cls="Twin")
-    write("models/c.py", cls="Tfidf")
     with pytest.raises(dg.InputError, match=r"models/a\.py:Twin and models/b\.py:Twin"):
         model_class("twin")
-    with pytest.raises(dg.InputError, match=r"built-in and models/c\.py:Tfidf"):
-        model_class("tfidf")
     assert model_class("models/b.py:Twin").name == "twin"
 
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from docgauge.catalogue.shipping import ship
+from docgauge.catalogue.loading import Shipment
 from docgauge.catalogue.versions import code_version
 from docgauge.models.registry import model_class
 
@@ -101,7 +101,7 @@ def test_a_shipped_plugin_loads_where_its_files_are_not(write, tmp_path):
     write("models/parts/sizes.py", "SIZE = 9")
     write("models/mine.py", "from __future__ import annotations\nfrom parts.sizes import SIZE", "Scaled", "SIZE")
     cls = model_class("scaled")
-    sent = pickle.dumps(ship(cls))
+    sent = pickle.dumps(Shipment.of(cls))
     shutil.rmtree(tmp_path / "models")
     worker = (
         "import pickle, sys; from docgauge.catalogue.versions import code_version;"

@@ -29,7 +29,7 @@ def task_class(spec: "str | type[Task]") -> "type[Task]":
 
 def built_in_task(name: str) -> "type[Task]":
     """Whatever plugin may have taken its name."""
-    cls: type[Task] = next(each for each in TASKS._built_in() if each.name == name).load()
+    cls: type[Task] = TASKS.built_in[name].load()
     return cls
 
 

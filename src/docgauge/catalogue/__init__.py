@@ -1,21 +1,23 @@
-"""Finds models and tasks by name: built in, in the study's folder, or in an installed package.
+"""Finds models, tasks and dev criteria by name: built in, in the study's folder, or in an installed package.
 
 Finding reads source and imports nothing. Only the class that is asked for is loaded.
 """
 
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any
 
 import docgauge
 from docgauge.catalogue import source
-from docgauge.catalogue.loading import Bundle, PluginError, importing, quieten_tensorflow, reason
-from docgauge.errors import InputError, unknown
+from docgauge.catalogue.loading import Bundle, PluginError, import_quietly, importing, reason
+from docgauge.errors import DocgaugeWarning, InputError, unknown
 
 _ENGINE = Path(__file__).parents[1]
 _study: ContextVar[Path] = ContextVar("study", default=Path())
@@ -46,25 +48,27 @@ class Listing:
     """Why it cannot be used."""
 
     @property
+    def is_built_in(self) -> bool:
+        return self.origin in ("built-in", "adapter")
+
+    @property
     def place(self) -> str:
         return f"{self.origin}:{self.identifier}" if self.identifier and not self.module else self.origin
 
     def load(self) -> Any:
         if self.problem:
             raise PluginError(self.origin, self.problem)
-        if self.origin in ("built-in", "adapter"):
+        if self.is_built_in:
             return getattr(import_module(self.module), self.identifier)
         with importing(self.origin, self.file):
             if self.module:
-                if self.file and self.file.suffix == ".py":
-                    quieten_tensorflow(self.file)
+                import_quietly(self.module)
                 return metadata.EntryPoint(self.name, f"{self.module}:{self.identifier}", "").load()
             assert self.file
             module = Bundle.of(self.file).load()
         if self.identifier and not hasattr(module, self.identifier):
-            raise unknown(
-                f"class in {self.origin}", self.identifier, [c.identifier for c in source.read(self.file).classes]
-            )
+            classes = [each.identifier for each in source.read(self.file).classes]
+            raise unknown(f"class in {self.origin}", self.identifier, classes)
         return getattr(module, self.identifier, None)
 
 
@@ -76,9 +80,15 @@ class Catalogue:
     bases: tuple[str, ...]
     """The public classes that a plugin may extend. All extend the first."""
 
+    @property
+    def plural(self) -> str:
+        return self.folder.rpartition("/")[2]
+
     def listings(self) -> list[Listing]:
-        """Everything that was found, with the plugin files in which nothing was."""
-        return [*self._built_in(), *self._in_study(), *self._installed()]
+        """Everything that was found, with the plugin files in which nothing was. A plugin displaces a built-in."""
+        plugins = [*self._in_study(), *self._installed()]
+        taken = {listing.name for listing in plugins if listing.identifier}
+        return [listing for name, listing in self.built_in.items() if name not in taken] + plugins
 
     def find(self, spec: str) -> Listing:
         """What a name, `file.py:Class`, or a `file.py` with one such class stands for."""
@@ -91,6 +101,12 @@ class Catalogue:
         if len(usable) > 1:
             raise InputError(self.clash(usable))
         if usable:
+            own = [listing for listing in named if not listing.is_built_in and (listing.identifier or listing.problem)]
+            if own and spec in self.built_in:
+                notice = f"{usable[0].place} is used as the {self.kind} {spec!r}, in place of the built-in one."
+                if usable[0].is_built_in:
+                    notice = f"The built-in {self.kind} {spec!r} is used, and not {own[0].origin}: {own[0].problem}"
+                warnings.warn(notice, DocgaugeWarning, stacklevel=1)
             return usable[0]
         if named:
             return self._in_named_file(named[0].origin, "")
@@ -113,15 +129,19 @@ class Catalogue:
         places = " and ".join(listing.place for listing in listings)
         return f'The {self.kind} name {listings[0].name!r} is taken by both {places}. Give one another `name = "..."`.'
 
-    def _built_in(self) -> Iterator[Listing]:
+    @cached_property
+    def built_in(self) -> dict[str, Listing]:
+        """By name, whatever plugin may have taken it."""
+        found = {}
         for file in sorted((_ENGINE / self.folder).rglob("*.py")):
-            if b'    name = "' not in file.read_bytes():  # Parsing every file would slow each look-up.
+            if b'    name = "' not in file.read_bytes():  # Parsing every file would slow the start.
                 continue
-            module = ".".join(file.relative_to(_ENGINE.parent).with_suffix("").parts).removesuffix(".__init__")
+            module = ".".join(file.relative_to(_ENGINE.parent).with_suffix("").parts)
             origin = "adapter" if file.parent.name == "adapters" else "built-in"
             for each in source.read(file).classes:
                 if each.name:
-                    yield Listing(each.name, each.description, origin, file, each.identifier, module)
+                    found[each.name] = Listing(each.name, each.description, origin, file, each.identifier, module)
+        return found
 
     def _in_study(self) -> Iterator[Listing]:
         for file in sorted((_study.get() / self.folder).glob("*.py")):
@@ -136,12 +156,7 @@ class Catalogue:
         except (SyntaxError, OSError) as error:
             return [replace(bare, problem=reason(error, None))]
         return [
-            replace(
-                bare,
-                name=each.name or each.identifier.lower(),
-                description=each.description,
-                identifier=each.identifier,
-            )
+            Listing(each.name or each.identifier.lower(), each.description, str(file), file, each.identifier)
             for each in declared
             if not each.identifier.startswith("_")
         ] or [bare]
@@ -166,20 +181,22 @@ class Catalogue:
 
     def _in_named_file(self, path: str, identifier: str) -> Listing:
         file = Path(os.path.expanduser(path))
-        if not file.is_file() and not (file := _study.get() / file).is_file():
+        if not file.is_file():
+            file = _study.get() / file
+        if not file.is_file():
             raise InputError(f"There is no file {path} to take a {self.kind} from.")
         if identifier:
             return Listing(identifier.lower(), "", path, file, identifier)
         first, *others = self._in_file(file)
         if others:
             choices = " or ".join(listing.place for listing in (first, *others))
-            raise InputError(f"{path} has several {self.kind}s. Name one: {choices}.")
+            raise InputError(f"{path} has several {self.plural}. Name one: {choices}.")
         if not first.identifier and not first.problem:
             raise InputError(f"{path} has no {self.kind}: none of its classes extends docgauge.{self.bases[0]}.")
         return first
 
     def _installed(self) -> Iterator[Listing]:
-        for point in sorted(metadata.entry_points(group=f"docgauge.{self.kind}s"), key=lambda point: point.name):
+        for point in sorted(metadata.entry_points(group=f"docgauge.{self.plural}"), key=lambda point: point.name):
             module, _, identifier = (part.strip() for part in point.value.partition("[")[0].partition(":"))
             file = source.locate(module)
             described = {}

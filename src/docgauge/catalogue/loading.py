@@ -12,6 +12,7 @@ from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from docgauge.catalogue import source
 from docgauge.errors import InputError
@@ -81,9 +82,11 @@ class Bundle:
         here = {self.file.parent / path: content for path, content in self.contents.items()}
         if all(path.is_file() and path.read_bytes() == content for path, content in here.items()):
             return self.file
-        _copies.append(folder := tempfile.TemporaryDirectory(prefix="docgauge-plugin-"))
+        folder = tempfile.TemporaryDirectory(prefix="docgauge-plugin-")
+        _copies.append(folder)
         for path, content in self.contents.items():
-            (copy := Path(folder.name, path)).parent.mkdir(parents=True, exist_ok=True)
+            copy = Path(folder.name, path)
+            copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(content)
         return Path(folder.name, self.file.name).resolve()
 
@@ -98,13 +101,48 @@ def bundle_of(cls: type) -> Bundle | None:
     return _bundles.get(cls.__module__.partition(".")[0])
 
 
+def is_importable(cls: type) -> bool:
+    """Whether another process finds `cls` by its module and name."""
+    module = sys.modules.get(cls.__module__)
+    on_disk = str(getattr(module, "__file__", "")).endswith(".py")
+    if not on_disk or cls.__module__ in ("__main__", "__mp_main__") or vars(module).get(cls.__qualname__) is not cls:
+        return False
+    # A module can be loaded from a path under a name that no search finds, as pytest does with test files.
+    top = cls.__module__.partition(".")[0]
+    return bool(bundle_of(cls)) or any(finder.find_spec(top, None) for finder in sys.meta_path)
+
+
+@dataclass(frozen=True)
+class Shipment:
+    """A class as a worker can load it. A plugin's file travels inside; a package must be installed where it arrives."""
+
+    home: Bundle | str
+    identifier: str
+    name: str
+
+    @classmethod
+    def of(cls, shipped: Any) -> "Shipment | None":
+        """None for a class that no file holds, as in a notebook: that one has to travel by value."""
+        if not is_importable(shipped):
+            return None
+        return cls(bundle_of(shipped) or shipped.__module__, shipped.__qualname__, shipped.name)
+
+    def load(self) -> Any:
+        with importing(self.name, self.home.file if isinstance(self.home, Bundle) else None):
+            module = self.home.load() if isinstance(self.home, Bundle) else import_quietly(self.home)
+            cls = getattr(module, self.identifier)
+        cls.name = self.name  # An entry point may have renamed it.
+        return cls
+
+
 def _admit_neighbours(file: Path, bundle: Bundle) -> None:
     """Let `import helper` find a file beside the plugin, as it would in a script, and in its present state."""
     folder = str(file.parent)
     # Modules that an earlier plugin had beside it would otherwise stand in for this one's.
     state = (folder, bundle.digest)
     for package in [package for package in bundle.packages if _neighbours.get(package, state) != state]:
-        if (earlier := _neighbours.pop(package)[0]) != folder and earlier in sys.path:
+        earlier, _ = _neighbours.pop(package)
+        if earlier != folder and earlier in sys.path:
             sys.path.remove(earlier)
         for name in [name for name in sys.modules if name.partition(".")[0] == package]:
             del sys.modules[name]
@@ -131,6 +169,13 @@ def quieten_tensorflow(file: Path) -> None:
     """Be the first to import TensorFlow if `file` is about to, so that it starts quietly and configured."""
     if any(TENSORFLOW.intersection(certain_packages(path)) for path in source.neighbours(file)):
         import_module("docgauge.models.compute.backend")
+
+
+def import_quietly(module: str) -> ModuleType:
+    file = source.locate(module)
+    if file and file.suffix == ".py" and not module.startswith("docgauge."):
+        quieten_tensorflow(file)
+    return import_module(module)
 
 
 def missing_package(package: str) -> str:

@@ -35,7 +35,7 @@ def survey(catalogue: Catalogue, thorough: bool = False) -> list[Listing]:
         namesakes = [other for other in found if other.name == listing.name and other.identifier]
         if listing.identifier and len(namesakes) > 1:
             problem = catalogue.clash(namesakes)
-        elif listing.origin in ("built-in", "adapter"):
+        elif listing.is_built_in:
             problem = ""
         else:
             problem = listing.problem or _problem(listing, thorough)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from docgauge.catalogue import source
-from docgauge.catalogue.loading import PACKAGE_PREFIX, Bundle, bundle_of
+from docgauge.catalogue.loading import PACKAGE_PREFIX, Bundle, bundle_of, is_importable
 
 _first_seen: dict[str, str] = {}
 
@@ -35,17 +35,6 @@ def code_version(cls: type) -> str:
     parts = [code_version(base) if is_built_in(base) else _own_code(base) for base in cls.__mro__[:-1]]
     version = _digest(*parts)
     return _RELEASED_AS.get(version, version)
-
-
-def is_importable(cls: type) -> bool:
-    """Whether another process finds `cls` by its module and name."""
-    module = sys.modules.get(cls.__module__)
-    on_disk = str(getattr(module, "__file__", "")).endswith(".py")
-    if not on_disk or cls.__module__ in ("__main__", "__mp_main__") or vars(module).get(cls.__qualname__) is not cls:
-        return False
-    # A module can be loaded from a path under a name that no search finds, as pytest does with test files.
-    top = cls.__module__.partition(".")[0]
-    return bool(bundle_of(cls)) or any(finder.find_spec(top, None) for finder in sys.meta_path)
 
 
 def _own_code(cls: type) -> str:

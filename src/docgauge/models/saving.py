@@ -46,14 +46,10 @@ def load_model(folder: str | os.PathLike[str], model: str | type[Model] | None =
 
 def _class_at_hand(manifest: Manifest, folder: Path) -> type[Model]:
     """The manifest gives only a name to look up. It can never point at a file or a module."""
+    if manifest.built_in and manifest.model in MODELS.built_in:
+        return model_class(MODELS.built_in[manifest.model].load())
     defined = [cls for cls in _descendants(Model) if cls.name == manifest.model and not is_built_in(cls)]
-    listed = [
-        listing
-        for listing in MODELS.listings()
-        if listing.name == manifest.model and listing.module.startswith("docgauge.") == manifest.built_in
-    ]
-    if manifest.built_in and listed:
-        return model_class(listed[0].load())
+    listed = [listing for listing in MODELS.listings() if listing.name == manifest.model and not listing.is_built_in]
     if unchanged := [cls for cls in defined if code_version(cls) == manifest.code_version]:
         return model_class(unchanged[-1])
     outside = [each for each in listed if not (each.file and each.file.resolve().is_relative_to(folder.resolve()))]

@@ -64,7 +64,8 @@ def write(captured: Any, file: Path) -> None:
     arrays: dict[str, Any] = {}
 
     def keep(array: Any) -> str:
-        arrays[name := f"a{len(arrays)}"] = array
+        name = f"a{len(arrays)}"
+        arrays[name] = array
         return name
 
     def describe(value: Any) -> Any:

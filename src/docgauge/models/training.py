@@ -49,9 +49,11 @@ class IterativeModel(Model):
                 bar.set_postfix(report, refresh=False)
                 if not checked or (epoch % self.check_every and epoch < self.epochs):
                     continue
-                if (loss := self._dev_loss(checked)) < best_loss:
+                loss = self._dev_loss(checked)
+                stale += 1
+                if loss < best_loss:
                     best_loss, best, stale = loss, self.get_state(), 0
-                elif (stale := stale + 1) >= self.patience:
+                elif stale >= self.patience:
                     break
         if best is not None:
             self.set_state(best)

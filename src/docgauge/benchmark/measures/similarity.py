@@ -1,15 +1,14 @@
 """Cosines of queries with documents, a block of queries at a time."""
 
+import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
-from docgauge.models.compute import runtime
-from docgauge.models.compute.fused import in_parallel
+from docgauge.models.compute.fused import limit_blas, parallel_map
 
 T = TypeVar("T")
 Vectors = Any
@@ -59,26 +58,23 @@ class Index:
         count = unit.shape[0]
         height = max(1, min(BLOCK_ROWS, BLOCK_CELLS // len(self), count))
         blocks = [slice(start, min(start + height, count)) for start in range(0, count, height)]
-        parts = max(1, min(runtime.threads(), len(blocks)))
         copies = np.flatnonzero(self._first_copy != np.arange(len(self)))
+        own = threading.local()
 
-        def scan_part(part: int) -> list[T]:
-            buffer = np.empty((height, len(self)), np.float32)
-            results = []
-            for rows in blocks[part::parts]:
-                cosines = buffer[: rows.stop - rows.start]
-                if sparse.issparse(unit):
-                    (unit[rows] @ self._columns).toarray(out=cosines)
-                else:
-                    np.matmul(unit[rows], self._columns, out=cosines)
-                    cosines[:, copies] = cosines[:, self._first_copy[copies]]
-                results.append(reduce(cosines, rows))
-            return results
+        def scan_block(rows: slice) -> T:
+            if not hasattr(own, "buffer"):
+                own.buffer = np.empty((height, len(self)), np.float32)
+            cosines = own.buffer[: rows.stop - rows.start]
+            if sparse.issparse(unit):
+                (unit[rows] @ self._columns).toarray(out=cosines)
+            else:
+                np.matmul(unit[rows], self._columns, out=cosines)
+                cosines[:, copies] = cosines[:, self._first_copy[copies]]
+            return reduce(cosines, rows)
 
         # Each thread multiplies and reduces blocks of its own, so results do not depend on their number.
-        with threadpool_limits(1, "blas"):
-            by_part = in_parallel(scan_part, parts)
-        return [by_part[block % parts][block // parts] for block in range(len(blocks))]
+        with limit_blas(1):
+            return parallel_map(scan_block, blocks)
 
 
 def nearest(queries: Vectors, documents: Vectors, count: int) -> tuple[NDArray[np.int64], NDArray[np.float32]]:

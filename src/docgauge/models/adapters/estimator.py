@@ -64,8 +64,9 @@ def _built(value: Any) -> Any:
     if "class" not in value:
         return params
     cls = _estimator_class(value["class"])
-    for key in sorted(params.keys() - (accepted := inspect.signature(cls).parameters)):
-        raise unknown(f"{cls.__name__} parameter", key, accepted)
+    accepted = inspect.signature(cls).parameters
+    if strangers := params.keys() - accepted:
+        raise unknown(f"{cls.__name__} parameter", min(strangers), accepted)
     return cls(**params)
 
 
@@ -81,10 +82,13 @@ def _estimator_class(path: str) -> type:
 
 
 def _class_paths(value: Any) -> Iterator[str]:
-    if isinstance(value, dict) and "class" in value:
-        yield str(value["class"])
-    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from _class_paths(item)
+    if isinstance(value, dict):
+        if "class" in value:
+            yield str(value["class"])
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from _class_paths(item)
 
 
 class Estimator(SklearnModel):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from docgauge.datasets.corpus import Corpus
 from docgauge.errors import TrainingDiverged
 from docgauge.models.base import Model
-from docgauge.models.baselines.gensim_text import Pieces, by_word_id
+from docgauge.models.baselines.gensim_text import Pieces, by_word_id, gensim_options
 from docgauge.models.space import Choice, Range
 from docgauge.models.training import training_documents
 from docgauge.settings import Count, Positive, Share
@@ -86,21 +86,9 @@ class GensimDoc2Vec(Model):
         return by_word_id(list(self.counts_), rows, len(self.vocabulary))
 
     def _untrained(self) -> Doc2Vec:
-        # More than one worker would race. An unsorted vocabulary keeps its rows when it is built again.
-        return Doc2Vec(
-            dm=int(self.mode == "dm"),
-            dm_concat=int(self.mode == "dm"),
-            vector_size=self.hidden,
-            window=self.window,
-            negative=self.negatives,
-            sample=self.sample,
-            alpha=self.learning_rate,
-            min_alpha=self.learning_rate / 250,
-            min_count=1,
-            sorted_vocab=0,
-            workers=1,
-            seed=self.seed,
-        )
+        dm = int(self.mode == "dm")
+        # An unsorted vocabulary keeps its rows when it is built again.
+        return Doc2Vec(dm=dm, dm_concat=dm, sorted_vocab=0, **gensim_options(self))
 
 
 class _Tagged:

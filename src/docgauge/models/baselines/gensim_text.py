@@ -28,6 +28,22 @@ class Pieces:
         return (piece for row in range(len(self._sequences)) for piece in self.of(row))
 
 
+def gensim_options(model: Any) -> dict[str, Any]:
+    """The fields that both of our models have, by gensim's names."""
+    return {
+        "vector_size": model.hidden,
+        "epochs": model.epochs,
+        "window": model.window,
+        "negative": model.negatives,
+        "sample": model.sample,
+        "alpha": model.learning_rate,
+        "min_alpha": model.learning_rate / 250,
+        "min_count": 1,
+        "workers": 1,  # More would race.
+        "seed": model.seed,
+    }
+
+
 def by_word_id(keys: list[str], rows: np.ndarray, vocabulary_size: int) -> NDArray[np.float32]:
     """(vocabulary, dimensions) from gensim's rows. A word that was never seen gets zeros."""
     vectors = np.zeros((vocabulary_size, rows.shape[1]), np.float32)

@@ -61,7 +61,8 @@ class LSA(Model):
         # An axis has no sign of its own. It points to its heavier tail, whose words make the topic.
         axes[np.sum(axes**3, axis=1) < 0] *= -1
         self.axes_, self.singular_values_ = axes[:rank], values[:rank]
-        self.mean_ = self.center * (matrix @ self._projection()).mean(axis=0, dtype=np.float64).astype(np.float32)
+        mean = (matrix @ self._projection()).mean(axis=0, dtype=np.float64).astype(np.float32)
+        self.mean_ = mean if self.center else np.zeros_like(mean)
         return self
 
     def embed(self, corpus: Corpus) -> NDArray[np.float32]:

@@ -11,7 +11,7 @@ from docgauge.datasets.corpus import Corpus
 from docgauge.disk import checksum
 from docgauge.errors import TrainingDiverged
 from docgauge.models.base import Model
-from docgauge.models.baselines.gensim_text import Pieces, by_word_id
+from docgauge.models.baselines.gensim_text import Pieces, by_word_id, gensim_options
 from docgauge.models.baselines.vector_files import existing, read_vectors
 from docgauge.models.space import Choice, Range
 from docgauge.models.training import training_documents
@@ -80,20 +80,7 @@ class Word2Vec(Model):
         return self.vectors_
 
     def _train(self, train: Corpus) -> NDArray[np.float32]:
-        model = GensimWord2Vec(
-            Pieces(train),
-            sg=int(self.mode == "skipgram"),
-            vector_size=self.hidden,
-            epochs=self.epochs,
-            window=self.window,
-            negative=self.negatives,
-            sample=self.sample,
-            alpha=self.learning_rate,
-            min_alpha=self.learning_rate / 250,
-            min_count=1,
-            workers=1,  # More would race.
-            seed=self.seed,
-        )
+        model = GensimWord2Vec(Pieces(train), sg=int(self.mode == "skipgram"), **gensim_options(self))
         if not np.isfinite(model.wv.vectors).all():
             raise TrainingDiverged(f"{self.name} diverged. Try a lower learning_rate.")
         return by_word_id(model.wv.index_to_key, model.wv.vectors, len(train.vocabulary))

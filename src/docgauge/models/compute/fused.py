@@ -1,7 +1,7 @@
 """What the fused CPU ops share: compilation, threads, and functions that vectorise."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -10,6 +10,8 @@ import numpy as np
 import scipy.linalg  # noqa: F401  Numba multiplies with SciPy's BLAS, which must be loaded to be limited.
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
+
+from docgauge.models.compute.runtime import threads
 
 T = TypeVar("T")
 Floats = NDArray[np.float32]
@@ -30,9 +32,9 @@ def jit(function: Callable[..., Any]) -> Callable[..., Any]:
         return compile_()(function)
 
 
-def limit_blas(threads: int) -> Any:
+def limit_blas(count: int) -> Any:
     """A scope in which matrix products use this many threads."""
-    return _libraries().limit(limits=threads, user_api="blas")
+    return _libraries().limit(limits=count, user_api="blas")
 
 
 @functools.cache
@@ -44,6 +46,13 @@ def in_parallel(work: Callable[[int], T], parts: int) -> list[T]:
     """`[work(0), ..., work(parts - 1)]`, a thread each. The parts must write to separate memory."""
     others = [_pool(parts - 1).submit(work, part) for part in range(1, parts)]
     return [work(0), *(other.result() for other in others)]
+
+
+def parallel_map(work: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
+    """`[work(item) for item in items]`, with the items dealt out in turn to this process's threads."""
+    parts = max(1, min(threads(), len(items)))
+    found = in_parallel(lambda part: [work(item) for item in items[part::parts]], parts)
+    return [found[number % parts][number // parts] for number in range(len(items))]
 
 
 @jit

@@ -9,8 +9,8 @@ from importlib import import_module
 from typing import Any
 
 from docgauge.catalogue import source
-from docgauge.catalogue.loading import TENSORFLOW, bundle_of
-from docgauge.catalogue.versions import is_built_in, is_importable, names_in
+from docgauge.catalogue.loading import TENSORFLOW, bundle_of, is_importable
+from docgauge.catalogue.versions import is_built_in, names_in
 from docgauge.models.base import Model
 from docgauge.models.compute import runtime
 

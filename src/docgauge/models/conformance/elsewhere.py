@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from docgauge.catalogue.shipping import ship
+from docgauge.catalogue.loading import Shipment
 from docgauge.errors import NotApplicable
 from docgauge.models import state
 from docgauge.models.compute import runtime
@@ -20,7 +20,7 @@ _START = f"import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); from
 
 def answers_elsewhere(probe: Probe) -> tuple[Answers, Answers]:
     """From the saved model, and from a new fit."""
-    shipment = ship(probe.cls)
+    shipment = Shipment.of(probe.cls)
     if shipment is None:
         raise NotApplicable("its class is not in a file that another process can import")
     hash_seed = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"

@@ -90,7 +90,7 @@ def _require_well_formed(found: Answers, documents: int, when: str) -> None:
         if not fits:
             raise CheckFailed(
                 f"`{method}` returned shape {answer.shape}{when}, given {documents} documents and {len(WORDS)} words.",
-                f"Return shape {str(sizes).replace(chr(39), '')}, and drop no row.",
+                f"Return shape {sizes}, and drop no row.".replace("'", ""),
             )
         if not (np.abs(answer) <= np.finfo(np.float32).max).all():
             raise CheckFailed(

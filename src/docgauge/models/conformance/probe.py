@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -74,16 +75,11 @@ class Probe:
     def new(self, **changes: Any) -> Model:
         """An unfitted model. It makes few passes unless the user chose a number: the rules hold for any."""
         model = self.cls(**self.params | changes)
-        if "epochs" not in self.params and isinstance(epochs := model.params.get("epochs"), int) and epochs > _PASSES:
-            return self.new(**changes | {"epochs": _PASSES}) if self._accepts(epochs=_PASSES) else model
+        epochs = model.params.get("epochs")
+        if "epochs" not in self.params and isinstance(epochs, int) and epochs > _PASSES:
+            with suppress(InputError):
+                return self.new(**changes | {"epochs": _PASSES})
         return model
-
-    def _accepts(self, **changes: Any) -> bool:
-        try:
-            self.cls(**self.params | changes)
-        except InputError:
-            return False
-        return True
 
     def fit(self, model: Model) -> Model:
         model.fit(self.train, self.dev)
@@ -109,11 +105,9 @@ def answers(model: Model, documents: Corpus, methods: Sequence[str] = BY_DOCUMEN
 
 
 def dense(answer: Any, method: str) -> np.ndarray:
-    try:
-        if answer is not None:
+    if answer is not None:
+        with suppress(TypeError, ValueError):
             return np.array(answer.toarray() if sparse.issparse(answer) else answer, np.float64)
-    except (TypeError, ValueError):
-        pass
     raise CheckFailed(
         f"`{method}` returned a {type(answer).__name__} that is not a table of numbers.",
         "Return a NumPy array, or a SciPy sparse matrix.",

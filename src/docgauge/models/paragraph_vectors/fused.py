@@ -12,7 +12,7 @@ import numpy as np
 
 from docgauge.models.compute import runtime
 from docgauge.models.compute.backend import tf
-from docgauge.models.compute.fused import Floats, in_parallel
+from docgauge.models.compute.fused import Floats, in_parallel, parallel_map
 from docgauge.models.paragraph_vectors import ops
 from docgauge.models.paragraph_vectors.examples import Examples, Pool
 from docgauge.models.paragraph_vectors.lanes import LANES
@@ -71,9 +71,7 @@ class FusedKernel:
                 vectors -= (np.float32(rate) / np.sqrt(squares))[:, None] * gradient
             return self._narrow(vectors)
 
-        parts = max(1, min(runtime.threads(), len(pools)))
-        found = in_parallel(lambda part: [solve(make()) for make in pools[part::parts]], parts)
-        return [found[number % parts][number // parts] for number in range(len(pools))]
+        return parallel_map(lambda make: solve(make()), pools)
 
     def loss(self, vectors: Floats, examples: Examples) -> float:
         return ops.document_gradient((self._widen(vectors), *self._copies()), tuple(examples))[0]

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from docgauge.models.compute.backend import compiled, on_device, tf
-from docgauge.models.compute.fused import in_parallel, jit
-from docgauge.models.compute.runtime import threads
+from docgauge.models.compute.fused import jit, parallel_map
 from docgauge.models.rbm.machine import SoftmaxRBM, double
 
 Doubles = NDArray[np.float64]
@@ -119,13 +118,7 @@ def _fused_sweeps(W: Doubles, b: Doubles, a: Doubles) -> Sweeps | None:
 
     def sweeps(h: Doubles, thresholds: Doubles) -> tuple[Doubles, Doubles]:
         h, values = h.copy(), np.empty(thresholds.shape[:2])
-        parts = min(threads(), len(h))
-
-        def work(part: int) -> None:
-            for chain in range(part, len(h), parts):
-                _walk(h[chain], thresholds[:, chain], values[:, chain], columns, factors, b, a)
-
-        in_parallel(work, parts)
+        parallel_map(lambda i: _walk(h[i], thresholds[:, i], values[:, i], columns, factors, b, a), range(len(h)))
         return h, values
 
     return sweeps

@@ -2,6 +2,9 @@
 
 Workers are started afresh and never forked, which TensorFlow does not survive. Unlike those of
 `multiprocessing`, they do not run the user's script again, so it needs no `__main__` guard.
+
+loky would not be shorter. One crash fails every job in its pool, so each worker would need a pool of its own.
+It cannot tell when a job starts, its workers get the terminal's Ctrl-C, and they outlive a parent that is killed.
 """
 
 import os

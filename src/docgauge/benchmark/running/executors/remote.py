@@ -10,8 +10,8 @@ import docgauge
 from docgauge.benchmark.planning.jobs import Job
 from docgauge.benchmark.running.executors.transport import unpack
 from docgauge.benchmark.running.job import Outcome, execute
-from docgauge.catalogue.loading import bundle_of
-from docgauge.catalogue.versions import code_version, is_importable
+from docgauge.catalogue.loading import bundle_of, is_importable
+from docgauge.catalogue.versions import code_version
 from docgauge.disk import write_bytes
 
 Files = dict[str, bytes]

@@ -14,8 +14,7 @@ import cloudpickle
 
 from docgauge.benchmark.planning.jobs import Job
 from docgauge.benchmark.running.job import Outcome
-from docgauge.catalogue.loading import Bundle
-from docgauge.catalogue.shipping import Shipment, ship
+from docgauge.catalogue.loading import Bundle, Shipment
 from docgauge.catalogue.source import is_released
 from docgauge.catalogue.versions import is_built_in
 from docgauge.errors import InputError
@@ -45,7 +44,7 @@ def unpack(packed: bytes) -> Job | Outcome:
 class _Packer(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, type) and issubclass(value, Configurable) and not is_built_in(value):
-            if shipment := ship(value):
+            if shipment := Shipment.of(value):
                 return Shipment.load, (_self_contained(shipment),)
             _resolve_annotations(value)
         return super().reducer_override(value)
