@@ -59,6 +59,14 @@ def test_reports_name_no_task_metric_or_criterion():
     assert found == []
 
 
+def test_imports_within_reports_point_one_way():
+    parts = ["analysis", "tables", "figures", "render"]
+    for place, part in enumerate(parts):
+        for file in (SOURCE / "reports" / part).glob("*.py"):
+            used = re.findall(r"from docgauge\.reports\.(\w+)", file.read_text("utf-8"))
+            assert set(used) <= {"grouping", "wording", *parts[: place + 1]}, file
+
+
 def test_a_task_with_a_lower_is_better_metric_is_reported_as_a_built_in_one(both, tmp_path):
     loss = dg.Metric("x", heading="Loss & co", title="own loss", higher_is_better=False, overall=True, digits=2)
     curve = dg.Curve("Loss by size", {"x": 8, "early": 1}, x_label="Size", log_x=True)

@@ -1,6 +1,7 @@
 import csv
 import html
 import io
+import pickle
 import re
 import subprocess
 import sys
@@ -213,21 +214,19 @@ def test_frames(study):
 
 
 @pytest.mark.slow
-def test_the_same_results_give_the_same_bytes_without_tensorflow(tmp_path, pytestconfig):
+def test_the_same_results_give_the_same_bytes_without_tensorflow(invent, tmp_path):
     script = """
-import random, sys
-from invented_results import invent
+import pathlib, pickle, random, sys
 from docgauge.reports.results import Results
-entries = invent(["docnade", "rsm", "lsa"], {"a": (30, 3), "b": (40, 2)}, 2)
+entries = pickle.loads(pathlib.Path("entries").read_bytes())
 random.Random(sys.argv[1]).shuffle(entries)
 Results(entries).write(sys.argv[1])
 assert not {"tensorflow", "numba"} & set(sys.modules)
 """
+    (tmp_path / "entries").write_bytes(pickle.dumps(invent(["docnade", "rsm", "lsa"], {"a": (30, 3), "b": (40, 2)}, 2)))
     folders = [tmp_path / "one", tmp_path / "two"]
     for folder in folders:
-        subprocess.run(
-            [sys.executable, "-c", script, folder], cwd=pytestconfig.rootpath / "benchmark/speed", check=True
-        )
+        subprocess.run([sys.executable, "-c", script, folder], cwd=tmp_path, check=True)
     one, two = ({f.relative_to(folder): f.read_bytes() for f in folder.rglob("*.*")} for folder in folders)
     assert [name for name in one.keys() | two.keys() if one.get(name) != two.get(name)] == []
 

@@ -91,7 +91,8 @@ def on_scores(board: Board, models: Sequence[str], columns: Sequence[Column]) ->
             if yardstick.note and column.details(yardstick.detail):
                 notes.append(sentence(f"{yardstick.label}: {yardstick.note}"))
     of_model = [(measure, cell.estimate) for measure, cell in cells if measure.declared.measures == "model"]
-    if exact := [measure.heading for measure, estimate in of_model if estimate and estimate.half_width == 0]:
+    widths = [(measure, estimate.half_width) for measure, estimate in of_model if estimate]
+    if exact := [measure.heading for measure, width in widths if width is not None and width < 1e-12]:
         notes.append(f"{listed(exact)}: taken as a property of the fit, so exact where seeds agree.")
     if mixed := [column.dataset.name for column in columns if not column.comparable]:
         notes.append(f"Costs on {listed(mixed)} come from different hardware or threads, and are not comparable.")
