@@ -10,6 +10,7 @@ import docgauge as dg
 from docgauge.benchmark.running import harness
 from docgauge.cli import main
 from docgauge.use import export
+from docgauge.use.search import Library
 
 FARM = {"wheat", "barley", "harvest", "tractor", "field", "cattle", "grain", "acre"}
 
@@ -148,3 +149,14 @@ def test_topics_are_a_line_each_for_a_model_that_has_them(cli, saved):
     assert [line.split()[1:] for line in cli("topics model --words 4").out.splitlines()] == saved.topics(4)
     cli("train tfidf toy.csv --out model")
     assert "tfidf has no topics" in cli("topics model", 2).err
+
+
+def test_a_model_that_reads_text_finds_documents_without_a_known_word(toy):
+    from sklearn.feature_extraction.text import HashingVectorizer
+
+    texts = ["wheat harvest", "", "zygote xylophone", "quokka"]
+    model = dg.create_model("sklearn", estimator=HashingVectorizer(n_features=512)).fit(toy.train)
+    hits = Library.of_texts(model, texts).search(model, "zygote", 9)
+    assert [hit.row for hit in hits] == [2, 0, 3]
+    words = dg.create_model("tfidf").fit(toy.train)
+    assert [hit.row for hit in Library.of_texts(words, texts).search(words, "wheat", 9)] == [0]
