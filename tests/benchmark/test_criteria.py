@@ -58,6 +58,7 @@ def test_it_chooses_the_pass_for_its_task_and_changes_no_other_task(study, plugi
     assert (usual.fit.key, study.fits()) == (alone.fit.key, ["descent"])
     best = min(own.fit.curve, key=lambda point: point["dev_size"])
     assert (own.selection, own.fit.selected["size"].epoch) == ("size", best["epoch"])
+    assert "dev mean size for small" in results._contents.files()["setup.md"].decode()
 
 
 def test_where_it_does_not_apply_the_usual_criteria_stand_in(study, plugin):

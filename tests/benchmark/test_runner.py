@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 
 import docgauge as dg
+from docgauge.benchmark.registry import task_class
 from docgauge.benchmark.store.folder import Store
 from docgauge.benchmark.store.reading import read_entries
 from docgauge.errors import DocgaugeWarning, InputError
@@ -373,3 +374,27 @@ def test_a_new_field_orphans_no_result_and_a_changed_default_does(study):
 
     lsa = model_class("lsa")
     assert released() == released(layers=1) != released(layers=2)
+
+
+def test_a_model_to_which_no_task_applies_is_neither_tuned_nor_trained(study, toy):
+    (entry,) = study.run(models="projection", tasks="perplexity", trials=3).entries
+    assert (entry.status, str(entry.reason), entry.settings) == (
+        "n/a",
+        "projection has no likelihood",
+        {"order": "shuffled"},
+    )
+    unlabelled = study.run(models="descent", datasets=replace(toy, labels=None), tasks=["knn", "clustering"], out=None)
+    assert {str(entry.reason) for entry in unlabelled.entries} == {"toy has no labels"}
+    assert study.fits() == []
+    study.run(models="projection", tasks=["perplexity", "knn"])
+    assert study.fits() == ["projection"]
+
+
+def test_a_setting_that_a_task_gains_splits_no_column(study):
+    knn = task_class("knn")
+    hints = {"weighted": Annotated[bool, Added(before=False)]}
+    later = type(
+        "Later", (knn,), {"name": "knn", "__module__": knn.__module__, "__annotations__": hints, "weighted": False}
+    )
+    study.run(models="counts", tasks=knn)
+    assert set(study.run(models="projection", tasks=later).summary().task) == {"knn"}

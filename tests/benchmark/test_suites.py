@@ -76,7 +76,11 @@ def test_variants_restrictions_and_overrides(study, suite):
         ("toy", "p-6", "knn"): "done",
     }
     in_order = first["raw", "descent", "in-order"]
-    assert (in_order.task_type, in_order.settings, in_order.selection) == ("perplexity", {"order": "text"}, "precision")
+    assert (in_order.task_info.name, in_order.settings, in_order.selection) == (
+        "perplexity",
+        {"order": "text"},
+        "precision",
+    )
     assert (in_order.fit.params["epochs"], first["toy", "descent", "knn"].fit.params["epochs"]) == (3, 2)
     assert first["toy", "p-6", "knn"].fit.params["hidden"] == 6
     assert {score.target for score in first["toy", "descent", "transfer"].scores} == {"raw"}

@@ -12,6 +12,7 @@ from docgauge.benchmark.tuning.spaces import Space
 from docgauge.datasets.dataset import Dataset
 from docgauge.models.base import Model
 from docgauge.models.compute.runtime import Placement
+from docgauge.settings import keyed
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,11 @@ class PlannedTask:
     task: Task
     criterion: Criterion
     targets: Mapping[str, Dataset]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """As in its key, so that a score from before a setting was added shares a column with later ones."""
+        return keyed(type(self.task), self.task.params)
 
 
 @dataclass(frozen=True, eq=False)

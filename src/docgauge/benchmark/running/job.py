@@ -188,7 +188,7 @@ class _Execution:
             self.outcome.task_errors[task.key] = _explain(error, self.folder)
 
     def _keep(self, task: PlannedTask, **result: Any) -> None:
-        scorings = self.scorings | {task.key: Scoring(task=task.task.name, settings=task.task.params, **result)}
+        scorings = self.scorings | {task.key: Scoring(task=task.task.name, settings=task.settings, **result)}
         write_scorings(self.file, scorings)
         self.scorings = scorings
 

@@ -35,7 +35,7 @@ class Work:
             pairing.dataset, keys.digest(data.name, data.fingerprint, data.about, data.warnings)
         )
         self.declarations = {
-            task: Declaration(info=declared(task.task), settings=task.task.params) for task in pairing.tasks
+            task: Declaration(info=declared(task.task), settings=task.settings) for task in pairing.tasks
         }
         self.refusals = _refusals(pairing)
         self.tasks = () if self.refusals else pairing.tasks

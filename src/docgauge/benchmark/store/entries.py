@@ -34,8 +34,7 @@ class Entry:
     """The dev criterion that chose the scored weights; empty if the model was scored as it returned."""
     fit: Fit | None = None
     tuning: Tuning | None = None
-    task_type: str = ""
-    """The registry's name for the task, where `task` may be a suite's name for a variant."""
     task_info: TaskInfo = field(default_factory=TaskInfo)
+    """What the task declared. Its name is the registry's, where `task` may be a suite's name for a variant."""
     setup: str = ""
     """A digest of every input but the seed. Seeds with different setups are not repeats of one experiment."""

@@ -71,7 +71,6 @@ class _Reader:
             settings=settings,
             fit=self.fit(pointer.job, pointer.exhibits) if pointer.job else None,
             tuning=self.read(Tuning, "tuning", pointer.tuning),
-            task_type=pointer.type,
             task_info=declaration.info if declaration else self.undeclared(pointer.type, json.dumps(settings)),
             setup=pointer.setup,
         )
