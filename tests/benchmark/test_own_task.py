@@ -14,7 +14,8 @@ class Width(dg.Task):
     def score(self, subject):
         rows, columns = subject.embedding("test").shape
         values = columns / 10 + np.random.default_rng(subject.model.seed).normal(0, 0.001, rows)
-        return [dg.Score("spare", 1.0), dg.Score("share", values.mean(), statistic="mean", documents={"values": values})]
+        share = dg.Score("share", values.mean(), statistic="mean", documents={"values": values})
+        return [dg.Score("spare", 1.0), share]
 """
 
 
