@@ -2,16 +2,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: leaderboard test test-slow lint speed
+# Each of two processes has a core. A library's idle threads would spin on the other's, and take most of the time.
+ONE_CORE := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive OPENBLAS_THREAD_TIMEOUT=4
+PYTEST := $(ONE_CORE) $(BIN)/pytest -n 2 --dist worksteal
+
+.PHONY: leaderboard test test-slow test-all lint speed
 
 leaderboard: .venv/has-docgauge
 	$(BIN)/docgauge run
 
 test: .venv/has-dev
-	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test-slow: .venv/has-extras
-	$(BIN)/pytest -m slow -rs
+	$(PYTEST) -m slow -rfEs
+
+test-all: .venv/has-extras
+	$(PYTEST) -rfEs --durations 20
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

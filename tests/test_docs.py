@@ -1,12 +1,20 @@
 import os
 import re
+import runpy
+import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
+import docgauge as dg
 from docgauge.benchmark.planning.suite import read_suite
+from docgauge.benchmark.running import runner
+from docgauge.benchmark.running.executors.inline import Inline
+from docgauge.cli import main
 
 ROOT = Path(__file__).parents[1]
 FILES = [ROOT / "README.md", ROOT / "reports/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -43,28 +51,79 @@ def test_the_suites_that_a_page_names_exist(name):
         assert read_suite(ROOT / path)["models"]
 
 
+def shell(script):
+    environment = os.environ | {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])}
+    done = subprocess.run(["sh", "-ec", script], env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr or done.stdout
+
+
+@pytest.mark.slow
+def test_the_quick_start_runs_in_a_shell_on_the_whole_corpus(tmp_path, monkeypatch):
+    # It fetches r8 through the package index, as a user's would.
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("DOCGAUGE_THREADS", "1")
+    shell("".join(blocks(PAGES["docs/quick-start.md"], "sh")))
+    assert {"pv-dbow", "lsa", "tfidf"} <= set(pd.read_csv("runs/mine/scores.csv").model)
+
+
 # The tutorial needs an installed copy, which tests/plugins/test_installed.py gives it.
+RUN_APART = [("docs/quick-start.md", "sh"), ("docs/your-model.md", "sh")]
 EXAMPLES = [
     (name, language)
     for name, page in PAGES.items()
     for language in ("python", "sh")
-    if blocks(page, language) and (name, language) != ("docs/your-model.md", "sh")
+    if blocks(page, language) and (name, language) not in RUN_APART
 ]
+SAMPLED = ["r8", "20ng-cachopo"]
+
+
+@pytest.fixture(scope="module")
+def samples(tmp_path_factory):
+    """A folder of cards, in which `NAME-sample` is a few hundred documents of the corpus."""
+    folder = tmp_path_factory.mktemp("samples")
+    for name in SAMPLED:
+        data, parts = dg.load_dataset(name), []
+        for split, size in {"train": 400, "dev": 50, "test": 100}.items():
+            rows = {"text": list(getattr(data, split).texts), "label": getattr(data.labels, split), "split": split}
+            parts.append(pd.DataFrame(rows).sample(size, random_state=0))
+        pd.concat(parts).to_csv(folder / f"{name}.csv", index=False)
+        (folder / f"{name}-sample.toml").write_text(f'path = "{name}.csv"\n')
+    return folder
+
+
+def on_samples(example):
+    return re.sub(rf"\b({'|'.join(SAMPLED)})\b", r"\1-sample", example)
+
+
+def run_commands(script):
+    """Runs each plain docgauge command in this process, which spares its start-up, and the rest in a shell."""
+    for part in re.split(r"^(docgauge [^\n|<>&;$*\\]*)$", script, flags=re.MULTILINE):
+        if re.fullmatch(r"docgauge .*", part):
+            with pytest.raises(SystemExit) as ended:
+                main(shlex.split(part, comments=True)[1:])
+            assert ended.value.code == 0, part
+        elif part.strip():
+            shell(part)
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::docgauge.errors.DocgaugeWarning")
 @pytest.mark.parametrize(("name", "language"), EXAMPLES)
-def test_examples_run(name, language, tmp_path):
-    # Those on r8 fetch it through the package index, as a user's would.
+def test_examples_run(name, language, samples, tmp_path, monkeypatch):
     page = PAGES[name]
+    monkeypatch.chdir(tmp_path)
+    # The quick start and the tutorial train in workers. Here each would only load TensorFlow again.
+    monkeypatch.setattr(runner, "open_executor", lambda resources, time_limit: Inline(resources.device))
+    shutil.copytree(samples, "datasets")
     for table in blocks(page, "csv"):
-        (tmp_path / "reviews.csv").write_text(table, encoding="utf-8")
+        Path("reviews.csv").write_text(table, encoding="utf-8")
     for suite in blocks(page, "toml"):
         if named := re.match(r"# (benchmark/\S+)", suite):
-            (tmp_path / "benchmark").mkdir(exist_ok=True)
-            (tmp_path / named[1]).write_text(suite, encoding="utf-8")
-    (tmp_path / "example").write_text("\n".join(blocks(page, language)), encoding="utf-8")
-    command = [sys.executable, "example"] if language == "python" else ["sh", "-e", "example"]
-    environment = os.environ | {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])}
-    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr or done.stdout
+            Path("benchmark").mkdir(exist_ok=True)
+            Path(named[1]).write_text(on_samples(suite), encoding="utf-8")
+    example = on_samples("\n".join(blocks(page, language)))
+    if language == "python":
+        Path("example.py").write_text(example, encoding="utf-8")
+        runpy.run_path("example.py", run_name="__main__")
+    else:
+        run_commands(example)

@@ -104,3 +104,14 @@ def test_a_model_is_taken_out_by_deleting_its_files_in_the_index(folder):
     for file in folder.glob("index/news-lsa-*"):
         file.unlink()
     assert set(dg.load_results(folder).to_frame().model) == {"docnade", "tfidf", "unigram", "projection", "naive-bayes"}
+
+
+def test_a_folder_with_scores_that_the_release_could_not_report_opens(study):
+    careless = shutil.copytree(STORED / "careless", study / "careless")
+    with pytest.warns(Warning, match="median|shares"):
+        dg.load_results(careless).write(careless / "report")
+    cells = pd.read_csv(careless / "report/summary.csv").groupby("task")
+    assert set(cells.get_group("retrieval").status) == {"done"}
+    assert "silent" in (careless / "report/leaderboard.md").read_text(encoding="utf-8")
+    assert set(cells.get_group("median")["mean"]) == {0.5}
+    assert set(cells.get_group("misnamed")["mean"]) == {0.25}
