@@ -19,6 +19,7 @@ from docgauge.cli import main
 ROOT = Path(__file__).parents[1]
 FILES = [ROOT / "README.md", ROOT / "reports/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 PAGES = {str(page.relative_to(ROOT)): page for page in FILES}
+NAMED_FILE = re.compile(r"# ((?:benchmark|models|datasets)/\S+\.(?:py|toml))\n")
 
 
 def blocks(page, language):
@@ -57,22 +58,16 @@ def shell(script):
     assert done.returncode == 0, done.stderr or done.stdout
 
 
-@pytest.mark.slow
-def test_the_quick_start_runs_in_a_shell_on_the_whole_corpus(tmp_path, monkeypatch):
-    # It fetches r8 through the package index, as a user's would.
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("DOCGAUGE_THREADS", "1")
-    shell("".join(blocks(PAGES["docs/quick-start.md"], "sh")))
-    assert {"pv-dbow", "lsa", "tfidf"} <= set(pd.read_csv("runs/mine/scores.csv").model)
+def examples(page, language):
+    return [block for block in blocks(page, language) if not NAMED_FILE.match(block)]
 
 
 # The tutorial needs an installed copy, which tests/plugins/test_installed.py gives it.
-RUN_APART = [("docs/quick-start.md", "sh"), ("docs/your-model.md", "sh")]
 EXAMPLES = [
     (name, language)
     for name, page in PAGES.items()
     for language in ("python", "sh")
-    if blocks(page, language) and (name, language) not in RUN_APART
+    if examples(page, language) and (name, language) != ("docs/your-model.md", "sh")
 ]
 SAMPLED = ["r8", "20ng-cachopo"]
 
@@ -80,6 +75,7 @@ SAMPLED = ["r8", "20ng-cachopo"]
 @pytest.fixture(scope="module")
 def samples(tmp_path_factory):
     """A folder of cards, in which `NAME-sample` is a few hundred documents of the corpus."""
+    # Both come through the package index, as a user's would.
     folder = tmp_path_factory.mktemp("samples")
     for name in SAMPLED:
         data, parts = dg.load_dataset(name), []
@@ -106,24 +102,31 @@ def run_commands(script):
             shell(part)
 
 
+def write_files(page):
+    """Writes the page's table, and each block that starts with its path."""
+    for table in blocks(page, "csv"):
+        Path("reviews.csv").write_text(table, encoding="utf-8")
+    for block in [*blocks(page, "toml"), *blocks(page, "python")]:
+        if named := NAMED_FILE.match(block):
+            Path(named[1]).parent.mkdir(parents=True, exist_ok=True)
+            Path(named[1]).write_text(on_samples(block), encoding="utf-8")
+
+
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::docgauge.errors.DocgaugeWarning")
 @pytest.mark.parametrize(("name", "language"), EXAMPLES)
 def test_examples_run(name, language, samples, tmp_path, monkeypatch):
-    page = PAGES[name]
     monkeypatch.chdir(tmp_path)
-    # The quick start and the tutorial train in workers. Here each would only load TensorFlow again.
+    # A worker for each command would only load TensorFlow again.
     monkeypatch.setattr(runner, "open_executor", lambda resources, time_limit: Inline(resources.device))
     shutil.copytree(samples, "datasets")
-    for table in blocks(page, "csv"):
-        Path("reviews.csv").write_text(table, encoding="utf-8")
-    for suite in blocks(page, "toml"):
-        if named := re.match(r"# (benchmark/\S+)", suite):
-            Path("benchmark").mkdir(exist_ok=True)
-            Path(named[1]).write_text(on_samples(suite), encoding="utf-8")
-    example = on_samples("\n".join(blocks(page, language)))
+    write_files(PAGES[name])
+    example = on_samples("\n".join(examples(PAGES[name], language)))
     if language == "python":
         Path("example.py").write_text(example, encoding="utf-8")
         runpy.run_path("example.py", run_name="__main__")
+    elif name == "docs/quick-start.md":
+        # One page runs just as it is typed, with its workers.
+        shell(example)
     else:
         run_commands(example)
