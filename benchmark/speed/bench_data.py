@@ -33,20 +33,22 @@ def measure(repeats: int) -> Iterator[Ratio]:
 def imdb(repeats: int, folder: Path) -> Iterator[Ratio]:
     texts = [text for corpus in dg.load_dataset("imdb", unlabelled=True).splits.values() for text in corpus.texts]
 
-    def from_the_archive() -> None:
-        origin = locate("imdb", {"unlabelled": True})
+    def from_the_archive(**options: object) -> None:
+        origin = locate("imdb", {"unlabelled": True, **options})
         origin.identity()
         write_dataset(prepare(origin.name, concatenate(origin.read()), origin.options), folder)
 
     works = (
         lambda: CountVectorizer().fit_transform(texts),
         from_the_archive,
+        lambda: from_the_archive(tokeniser=2, group_copies=True),
         lambda: dg.load_dataset("imdb", unlabelled=True),
     )
-    peer, first, cached = np.array([[seconds(work) for work in works] for _ in range(repeats)]).T
+    peer, first, new, cached = np.array([[seconds(work) for work in works] for _ in range(repeats)]).T
     against = "CountVectorizer.fit_transform"
     note = "docgauge also unpacks the archive and writes its cache; the peer is handed the texts"
     yield Ratio("Prepare IMDb's 100,000 reviews", against, (peer / first).tolist(), note=note)
+    yield Ratio("The same with tokeniser 2 and copies kept together", against, (peer / new).tolist())
     yield Ratio("Load them from the cache", against, (peer / cached).tolist(), note=f"{np.median(cached):.1f} s")
 
 

@@ -1,9 +1,44 @@
 import warnings
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import docgauge as dg
 from docgauge.errors import DocgaugeWarning
+
+SUBJECTS = {
+    "sea": "wave sail harbour anchor tide coast sailor island storm deck".split(),
+    "farm": "barn hay tractor wheat cattle field harvest fence barley plough".split(),
+    "music": "violin chord melody drum singer concert piano rhythm choir flute".split(),
+}
+
+
+@pytest.fixture
+def frame():
+    """300 distinct short English texts on three subjects, with the columns text, label and split."""
+    rng = np.random.default_rng(0)
+    labels = list(SUBJECTS) * 100
+    texts = ["The {} and the {} of a {} with {} {} {}".format(*rng.choice(SUBJECTS[label], 6)) for label in labels]
+    return pd.DataFrame({"text": texts, "label": labels, "split": ["train"] * 210 + ["dev"] * 30 + ["test"] * 60})
+
+
+@pytest.fixture
+def folder(write, tmp_path):
+    """Writes files into one folder, and returns that."""
+
+    def folder(files):
+        for name, content in files.items():
+            write(f"set/{name}", content)
+        return tmp_path / "set"
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def warned():
+    """Whether one warning of a dataset holds all these parts."""
+    return lambda data, *parts: any(all(part in warning for part in parts) for warning in data.warnings)
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ SHIPPED = [*sorted(BUILT_IN.glob("*.toml")), *sorted((Path(__file__).parents[2] 
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
 def test_a_shipped_card_is_complete(path):
     card = read_card(path)
-    assert card.about.keys() == {"title", "source", "terms", "citation"}
+    assert card.about.keys() >= {"title", "source", "terms", "citation"}
     assert card.citation.count("{") == card.citation.count("}")
     sources = card.sources or (card,)
     used = {
@@ -23,7 +23,9 @@ def test_a_shipped_card_is_complete(path):
     assert used == card.files.keys()
     assert all(file.sha256 and (file.urls or file.wheel) for file in card.files.values())
     for source in sources:
-        assert Options.parse(card.options, source.options).recipe_changes.keys() >= {"vocabulary_size", "counts"}
+        options = Options.parse(card.options, source.options)
+        assert options.recipe_changes.keys() >= {"vocabulary_size", "counts"}
+        assert (options.recipe_changes["tokeniser"], options.splitting.group_copies) == (1, False)
 
 
 def test_the_eight_corpora_are_built_in(tmp_path):
@@ -111,3 +113,11 @@ def test_a_broken_card_is_listed_and_none_can_replace_a_built_in(write, tmp_path
     assert list_datasets(tmp_path)["broken"].startswith("Unusable.")
     with pytest.raises(dg.InputError, match="name of a built-in"):
         dg.load_dataset("r8", study=tmp_path)
+
+
+def test_the_shipped_cards_credit_and_relate_their_corpora():
+    cards = {path.stem: read_card(path) for path in SHIPPED}
+    for name in ("reuters", "r8", "r52"):
+        assert "kdd.ics.uci.edu/databases/reuters21578" in cards[name].citation
+        assert cards[name].about["collection"] == "reuters-21578"
+    assert all(part in cards["nips"].citation for part in ("Sam Roweis", "{101}", "{suppl. 1}", "{5228--5235}"))

@@ -39,11 +39,10 @@ def test_a_matrix_keeps_its_counts_and_vocabulary(load):
     ("source", "options", "message"),
     [
         ([], {}, "no documents"),
-        (["cat", None], {}, "Text 1 is None"),
+        (["cat", 7], {}, "item 1: 7 is not a string"),
         (["cat", "dog"], {"labels": ["a"]}, "2 documents, but 1 labels"),
-        (["cat", "dog"], {"labels": np.eye(2)}, "flat list"),
+        (["cat", "dog"], {"labels": "ab"}, "must be a list"),
         (pd.DataFrame({"words": ["cat"]}), {}, "no column is called 'text'"),
-        (pd.DataFrame({"text": ["cat", "dog"], "label": ["a", None]}), {}, "row 1: there is no label"),
         (np.array([[0.5, 1]]), {}, "0.5, which is not a count"),
         (np.array([[-1, 1]]), {}, "-1, which is not a count"),
         (np.ones((3, 2)), {"vocabulary": ["aa", "bb", "cc"]}, "transpose"),

@@ -14,16 +14,17 @@ import docgauge as dg
 from docgauge.datasets.packed import Packed
 from docgauge.datasets.prepare import tokens as encoding
 from docgauge.datasets.prepare.cleaning import clean
+from docgauge.datasets.prepare.tokeniser import Tokeniser
 from docgauge.datasets.prepare.tokens import encode, thin
 from docgauge.datasets.recipe import Recipe
 
-EVERYTHING = Recipe(vocabulary_size=None, stop_words=None, counts="raw", clean=())
+EVERYTHING = Recipe(vocabulary_size=None, stop_words=None, counts="raw", clean=(), tokeniser=1)
 MESSAGE = "From: a@example.org\nNewsgroups: rec.autos\nSubject: wheels\n continued\n\nThe engine stalls."
 
 
 def tokens(text, recipe=EVERYTHING):
-    dropped = encoding.dropped_words(recipe)
-    return [token for token in encoding.tokeniser(recipe)(text) if token not in dropped]
+    tokeniser = Tokeniser(recipe)
+    return [token for token in tokeniser.split(text) if not tokeniser.drops(token)]
 
 
 def words(corpus, packed):
@@ -136,7 +137,7 @@ def test_document_frequency_limits(load, limits, expected):
 def test_word_lists_come_from_files_and_stay_in_the_recipe(load, write):
     texts = ["red fox", "red hen", "the hen"] * 4
     stop = write("stop.txt", "\ufeffRed\r\nthe\r\n")
-    data = load(texts, stop_words=stop)
+    data = load(texts, stop_words=stop, group_copies=False)
     stop.unlink()
     recipe = Recipe.model_validate_json(data.train.recipe.model_dump_json())
     assert recipe == data.train.recipe
@@ -145,9 +146,9 @@ def test_word_lists_come_from_files_and_stay_in_the_recipe(load, write):
 
 
 def test_a_fixed_vocabulary_is_used_whole_and_in_order(load, write):
-    data = load(["the fox ran", "a hen ran"] * 5, vocabulary=write("list.txt", "zebra\nThe\nfox\nb52\n"))
-    assert data.train.vocabulary == ("zebra", "the", "fox", "b52")
-    assert any("'b52', can never be tokens" in warning for warning in data.warnings)
+    data = load(["the fox ran", "a hen ran"] * 5, vocabulary=write("list.txt", "zebra\nThe\nfox\nb-52\n"))
+    assert data.train.vocabulary == ("zebra", "the", "fox", "b-52")
+    assert any("'b-52', can never be tokens" in warning for warning in data.warnings)
 
 
 def test_text_without_spaces_gets_advice_that_works(load):

@@ -11,7 +11,8 @@ from docgauge.datasets.prepare.splits import stratified
 @given(st.lists(st.sampled_from("abcde"), min_size=1, max_size=80), st.floats(0, 1), st.integers(0, 9))
 def test_held_out_documents_follow_the_labels_and_leave_one_of_each(labels, share, seed):
     size, totals = int(share * len(labels)), Counter(labels)
-    held = Counter(label for label, out in zip(labels, stratified(labels, size, seed), strict=True) if out)
+    marked = stratified([(label,) for label in labels], size, seed)
+    held = Counter(label for label, out in zip(labels, marked, strict=True) if out)
     assert held.total() == min(size, len(labels) - len(totals))
     for label, total in totals.items():
         assert held[label] < total
@@ -42,7 +43,7 @@ def test_the_split_is_fixed_by_its_own_seed(load):
 
 
 def test_every_alias_of_a_split_is_understood_and_a_typo_is_refused(load, rows, write):
-    names = ["train", "Training", "val", "validation", "dev", "TEST"]
+    names = ["train", "Training.", "ｖａｌ", "validation", "dev", "TEST"]
     table = "text,label,split\n" + "".join(f"word {name},x,{name}\n" for name in names)
     assert [split for split, *_ in rows(load(write("a.csv", table)))] == ["train"] * 2 + ["dev"] * 3 + ["test"]
     with pytest.raises(dg.InputError, match=r"b\.csv, line 8: Unknown split 'tset'\. Did you mean 'test'"):
@@ -51,8 +52,8 @@ def test_every_alias_of_a_split_is_understood_and_a_typo_is_refused(load, rows, 
 
 def test_documents_without_a_label_are_never_dropped_in_silence(load, write):
     path = write("a.csv", "text,label\n" + "cat,a\ndog,b\n" * 10 + "cat owl,\n")
-    with pytest.raises(dg.InputError, match=r"a\.csv, line 22: there is no label.*--unlabelled"):
-        load(path)
+    assert any("a.csv, line 22" in text and "--no-unlabelled" in text for text in load(path).warnings)
+    assert load(path).fingerprint == load(path, unlabelled=True).fingerprint
     data, without = load(path, unlabelled=True), load(path, unlabelled=False)
     assert data.training.texts == [*data.train.texts, "cat owl"]
     assert without.training is without.train
@@ -67,7 +68,9 @@ def test_documents_without_a_label_are_never_dropped_in_silence(load, write):
         ({"splits": ["train", "train", "train", "test"], "test_size": 1}, "its own test split"),
         ({"test_size": 4}, "leaves none"),
         ({"unlabelled": True}, "no unlabelled documents"),
-        ({"splits": ["train"] * 3 + ["test"], "labels": ["a", "b", "a", None], "unlabelled": True}, "cannot be scored"),
+        ({"splits": ["train"] * 3 + ["test"], "labels": [None, None, None, "a"]}, "No document of train has a label"),
+        ({"test_size": 1.0}, "test_size cannot be 1.0. As a share, that is every document"),
+        ({"dev_size": "1.0"}, "dev_size cannot be 1.0. As a share, that is every document"),
     ],
 )
 def test_impossible_splits(load, options, message):

@@ -93,6 +93,7 @@ def _recipe(summary: dict[str, Any]) -> str:
         f"{summary['vocabulary_size']:,} {'given words' if recipe['fixed_vocabulary'] else 'words from train'}",
         f"{removed} stop words out" if stop_words else "no stop words removed",
         f"{recipe['counts']} counts",
+        f"tokeniser {recipe['tokeniser']}",
     ]
     return ", ".join(parts if summary["ordered"] else [*parts, "no word order"])
 
@@ -101,8 +102,9 @@ def _figure_rows(summary: dict[str, Any]) -> list[list[str]]:
     splits = summary["splits"]
     rows = [[name, *(format(split[key], spec) for split in splits.values())] for key, (name, spec) in _FIGURES.items()]
     for other in list(splits)[:-1]:
-        shared = (summary["shared"].get(f"{split}-{other}") for split in splits)
-        rows.append([f"Also in {other}", *("" if count is None else f"{count:,}" for count in shared)])
+        for key, heading in (("shared", f"Also in {other}"), ("near", "  with near copies")):
+            counts = (summary[key].get(f"{split}-{other}") for split in splits)
+            rows.append([heading, *("" if count is None else f"{count:,}" for count in counts)])
     return rows
 
 

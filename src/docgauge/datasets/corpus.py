@@ -13,7 +13,6 @@ from scipy import sparse
 
 from docgauge.datasets.packed import Packed, mix
 from docgauge.datasets.recipe import Recipe
-from docgauge.settings import keyed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,7 +36,7 @@ class Corpus:
         """Documents that are word ids already, taken as they are."""
         tokens = Packed.from_documents(documents)
         texts = [" ".join(vocabulary[word] for word in document) for document in tokens]
-        recipe = Recipe(vocabulary_size=None, stop_words=None, counts="raw")
+        recipe = Recipe(vocabulary_size=None, stop_words=None, counts="raw", tokeniser=1)
         return cls(tuple(vocabulary), tokens, tokens, np.zeros(len(tokens), np.int64), recipe, texts=texts)
 
     def __len__(self) -> int:
@@ -58,8 +57,7 @@ class Corpus:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of all that a model can see: ids, texts, vocabulary and recipe."""
-        recipe = keyed(Recipe, self.recipe.model_dump())
-        outline = [self.vocabulary, recipe, self.ordered, len(self), self.texts is None]
+        outline = [self.vocabulary, self.recipe.key, self.ordered, len(self), self.texts is None]
         digest = hashlib.sha256(json.dumps(outline, sort_keys=True).encode())
         for packed in (self.tokens, self.sequences):
             digest.update(np.ascontiguousarray(packed.offsets, "<i8").data)

@@ -16,22 +16,19 @@ def export_dataset(dataset: Dataset, folder: Path) -> None:
     """Writes `SPLIT.jsonl`, `vocabulary.txt` and `metadata.json`. It replaces nothing but the same export."""
     sizes = {split: len(corpus) for split, corpus in dataset.splits.items()}
     metadata = {"format": FORMAT, "name": dataset.name, "fingerprint": dataset.fingerprint, "splits": sizes}
-    try:
-        # Embeddings in a folder that holds other rows would be matched to the wrong documents.
-        if folder.exists() and any(folder.iterdir()) and not _holds(folder, dataset):
-            raise InputError(f"{folder} holds other files. Export to a new or empty folder.")
-        with replacing(folder / _METADATA) as path:
-            path.write_text(json.dumps(metadata, indent=2) + "\n", "utf-8")
-        with replacing(folder / "vocabulary.txt") as path:
-            path.write_text("".join(f"{word}\n" for word in dataset.train.vocabulary), "utf-8")
-        for split, corpus in dataset.splits.items():
-            labels = getattr(dataset.labels, split, None)
-            with replacing(folder / f"{split}.jsonl") as path, path.open("w", encoding="utf-8") as file:
-                for row, text in enumerate(exported_texts(corpus)):
-                    label = {} if labels is None else {"label": labels[row]}
-                    file.write(json.dumps({"row": row, "text": text, **label}) + "\n")
-    except OSError as error:
-        raise InputError(f"Cannot export to {folder}: {error.strerror}.") from None
+    # Embeddings in a folder that holds other rows would be matched to the wrong documents.
+    if folder.exists() and any(folder.iterdir()) and not _holds(folder, dataset):
+        raise InputError(f"{folder} holds other files. Export to a new or empty folder.")
+    with replacing(folder / _METADATA) as path:
+        path.write_text(json.dumps(metadata, indent=2) + "\n", "utf-8")
+    with replacing(folder / "vocabulary.txt") as path:
+        path.write_text("".join(f"{word}\n" for word in dataset.train.vocabulary), "utf-8")
+    for split, corpus in dataset.splits.items():
+        labels = getattr(dataset.labels, split, None)
+        with replacing(folder / f"{split}.jsonl") as path, path.open("w", encoding="utf-8") as file:
+            for row, text in enumerate(exported_texts(corpus)):
+                label = {} if labels is None else {"label": labels[row]}
+                file.write(json.dumps({"row": row, "text": text, **label}) + "\n")
 
 
 def exported_texts(corpus: Corpus) -> list[str]:

@@ -6,7 +6,7 @@ import json
 import os
 import unicodedata
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +20,7 @@ from docgauge.datasets.readers.documents import concatenate
 from docgauge.datasets.sources.card import card_paths, read_card
 from docgauge.datasets.sources.fetch import cache_folder
 from docgauge.datasets.sources.memory import from_memory
-from docgauge.datasets.sources.origin import Origin, locate
+from docgauge.datasets.sources.origin import Origin, is_path_for_each_split, locate
 from docgauge.datasets.stream import FileStream
 from docgauge.errors import DocgaugeWarning, InputError
 
@@ -37,25 +37,41 @@ def load_dataset(
     """A corpus in train, dev and test splits.
 
     `source` is the name of a corpus; the path of a file, a folder, an archive or a card; a list of texts;
-    a DataFrame; or a matrix of counts with `vocabulary=`. `labels` and `splits` go with Python objects, row for row.
+    a DataFrame or a Hugging Face dataset; a matrix of counts with `vocabulary=`; or a mapping from splits to these.
+    `labels` and `splits` go with Python objects, row for row.
     Names are those of the built-in cards, and of the cards in the `datasets` folder of `study` or the current folder.
     The commonest options are `vocabulary_size=2000`, `stop_words="english"` and `counts="log"`; docs/data.md has all.
     """
+    return load_with_defaults({}, source, name=name, labels=labels, splits=splits, study=study, **options)
+
+
+def load_with_defaults(
+    defaults: Mapping[str, object],
+    source: object,
+    /,
+    *,
+    name: str | None = None,
+    labels: Iterable[object] | None = None,
+    splits: Iterable[str] | None = None,
+    study: Path | None = None,
+    **options: Any,
+) -> Dataset:
+    """`load_dataset`, with options that hold only where neither the card nor the caller gives another value."""
     if isinstance(source, Dataset):
         if options or labels is not None or splits is not None:
             raise InputError(f"{source.name} is prepared already, so no data option can apply to it.")
         return source if name is None else replace(source, name=name)
-    if isinstance(source, str | os.PathLike):
+    if isinstance(source, str | os.PathLike) or is_path_for_each_split(source):
         if labels is not None or splits is not None:
             raise InputError(
                 "`labels` and `splits` go with Python objects. For a file, give `label_column` or `split_column`."
             )
-        origin = locate(source, options, study)
+        origin = locate(source, options, study, defaults)
         dataset = replace(_prepared(origin), name=name or origin.name, about=origin.about)
     else:
-        parsed = Options.parse(options)
+        parsed = Options.parse(defaults, options)
         dataset = prepare(name or "data", from_memory(source, labels, splits, parsed), parsed)
-    _warn(dataset.name, dataset.warnings)
+    _warn(dataset.name, dataset.warnings, depth=2)
     return dataset
 
 
@@ -115,6 +131,6 @@ def _code_digest() -> str:
     return digest.hexdigest()
 
 
-def _warn(name: str, messages: Iterable[str]) -> None:
+def _warn(name: str, messages: Iterable[str], depth: int = 1) -> None:
     for message in messages:
-        warnings.warn(f"{name}: {message}", DocgaugeWarning, stacklevel=3)
+        warnings.warn(f"{name}: {message}", DocgaugeWarning, stacklevel=2 + depth)

@@ -31,12 +31,14 @@ class Reading(Strict):
     encoding: str | None = None
     delimiter: Annotated[str, Field(min_length=1, max_length=1)] | None = None
     quoting: Literal["csv", "none"] | None = None
+    quote_char: Annotated[str, Field(pattern=r"^[^\w\s,;|\\]$")] | None = None
     skip_rows: Annotated[int, Field(ge=0)] = 0
     columns: tuple[str, ...] | None = None
-    text_column: str | None = None
-    label_column: str | None = None
+    text_column: str | tuple[str, ...] | None = None
+    label_column: str | tuple[str, ...] | None = None
     split_column: str | None = None
     label_separator: str | None = None
+    missing_label: tuple[str, ...] | None = None
     keep_blank: bool = False
     """Whether a blank line of plain text, or of a table with one column, is a document."""
     sheet: str | None = None
@@ -74,7 +76,15 @@ class Splitting(Strict):
     test_size: Holdout | None = None
     split_seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     unlabelled: bool | None = None
-    """Whether to train on documents without a label. None does so only for those in a split of that name."""
+    """Whether to train on documents without a label. None does so, and says so."""
+    group_copies: bool = True
+
+    @field_validator("dev_size", "test_size", mode="before")
+    @classmethod
+    def _is_not_everything(cls, size: object) -> object:
+        if isinstance(size, float) and size == 1:
+            raise ValueError("As a share, that is every document. Give a share below 1, such as 0.2, or 1 for one")
+        return size
 
 
 _FIELDS = {*Recipe.model_fields, *Reading.model_fields, *Splitting.model_fields, "vocabulary"}
@@ -130,6 +140,7 @@ def validated(model: type[M], values: Mapping[str, Any], where: str = "") -> M:
     except ValidationError as error:
         first = error.errors()[0]
         key = ".".join(str(part) for part in first["loc"] if "[" not in str(part) and "-" not in str(part))
+        key = key.removesuffix(".str")
         reason = first["msg"].removeprefix("Value error, ")
         problem = f"{key} cannot be {first['input']!r:.80}. {reason}."
         if first["type"] == "extra_forbidden":
@@ -168,9 +179,15 @@ def _understood(key: str, value: Any) -> Any:
     if key in ("columns", "clean") and (word is not None or value is None):
         names = () if word in (None, "none") else tuple(name.strip() for name in value.split(","))
         return names if key == "clean" else names or None
+    if key == "missing_label" and value is not None:
+        # "None" can be the very mark that is meant.
+        marks = value if isinstance(value, list | tuple) else str(value).split(",")
+        return () if value == "none" else tuple(str(mark).strip() for mark in marks)
+    if key == "tokeniser" and word in ("1", "2"):
+        return int(value)
     if key == "delimiter":
         return "\t" if word in ("tab", r"\t") else value
-    if key in ("min_df", "max_df", "dev_size", "test_size") and word and re.fullmatch(r"\d+|\d*\.\d+", word):
+    if key in ("min_df", "max_df", "dev_size", "test_size") and word and re.fullmatch(r"\d+\.?|\d*\.\d+", word):
         return float(word) if "." in word else int(word)
     return value
 

@@ -62,6 +62,11 @@ class Packed:
         positions = np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
         return self.from_lengths(self.ids[positions], lengths)
 
+    def keep(self, mask: NDArray[np.bool_]) -> Self:
+        """The same documents, with only the tokens of this mask."""
+        positions = np.flatnonzero(mask)
+        return type(self)(self.ids[positions], np.searchsorted(positions, self.offsets).astype(np.int64))
+
     def count(self, vocabulary_size: int) -> sparse.csr_matrix:
         """(documents, vocabulary) float32 word counts."""
         ones = np.ones(len(self.ids), np.float32)

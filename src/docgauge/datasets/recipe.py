@@ -1,13 +1,14 @@
 """The recipe: how text becomes word ids."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from docgauge.settings import Count
+from docgauge.settings import Added, Count, keyed
 
-WORDS = r"(?!\p{Latin}\p{M}*+(?!\p{L}))\p{L}[\p{L}\p{M}]*"
-"""A run of letters with their combining marks, unless it is a single Latin letter."""
+LETTER_RUNS = r"(?!\p{Latin}\p{M}*+(?!\p{L}))\p{L}[\p{L}\p{M}]*"
+"""The tokens of version 1: a run of letters with their combining marks, unless it is a single Latin letter."""
 
 DocumentFrequency = Count | Annotated[float, Field(gt=0, le=1)]
 """An integer counts training documents, and a float is a share of them."""
@@ -27,22 +28,40 @@ class Recipe(BaseModel):
     max_df: DocumentFrequency = 1.0
     counts: Literal["log", "raw"] = "log"
     lowercase: bool = True
-    token_pattern: str = WORDS
+    tokeniser: Annotated[Literal[1, 2], Added(before=1)] = 2
+    token_pattern: str | None = None
+    """None is the tokeniser's own."""
     clean: tuple[Cleaning, ...] = ("headers",)
     """What to take out of the text first: mail or news headers, HTML tags, HTML entities."""
 
     @field_validator("token_pattern")
     @classmethod
-    def _compiles(cls, pattern: str) -> str:
+    def _compiles(cls, pattern: str | None) -> str | None:
         import regex
 
         try:
-            groups = regex.compile(pattern).groups
+            groups = regex.compile(pattern or "").groups
         except regex.error as error:
             raise ValueError(f"It is not a regular expression: {error}") from None
         if groups:
             raise ValueError("Write its groups as (?:...), since the whole match is the token")
         return pattern
+
+    @classmethod
+    def stored(cls, values: Mapping[str, Any]) -> Self:
+        """The recipe of a saved model or a stored summary. Those that name no tokeniser had the first."""
+        values = {"tokeniser": 1, **values}
+        if values["tokeniser"] == 1 and values.get("token_pattern") == LETTER_RUNS:
+            values["token_pattern"] = None
+        return cls.model_validate(values)
+
+    @property
+    def key(self) -> dict[str, Any]:
+        """What a fingerprint holds of it. Those of the first tokeniser have always spelt out its pattern."""
+        values = keyed(Recipe, self.model_dump())
+        if self.tokeniser == 1 and self.token_pattern is None:
+            values["token_pattern"] = LETTER_RUNS
+        return values
 
     @property
     def limits_frequency(self) -> bool:

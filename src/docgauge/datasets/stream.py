@@ -9,7 +9,9 @@ from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.prepare.assembly import fixed_vocabulary
 from docgauge.datasets.prepare.audit import unsegmented
 from docgauge.datasets.prepare.cleaning import clean
-from docgauge.datasets.prepare.tokens import Encoder, tokeniser
+from docgauge.datasets.prepare.stop_words import misfit
+from docgauge.datasets.prepare.tokeniser import Tokeniser
+from docgauge.datasets.prepare.tokens import Encoder
 from docgauge.datasets.prepare.vocabulary import choose_vocabulary
 from docgauge.datasets.sources.origin import Origin
 from docgauge.errors import InputError
@@ -24,12 +26,12 @@ class FileStream:
     def __init__(self, origin: Origin) -> None:
         if origin.options.splitting.model_fields_set - {"unlabelled"}:
             raise InputError("A stream holds no documents out. Mark dev and test rows in a split column instead.")
-        reading = origin.options.reading.model_copy(update={"detection_bytes": _DETECTION_BYTES})
+        reading = origin.options.reading.model_copy(update={"detection_bytes": _DETECTION_BYTES, "label_column": ""})
         self._origin = replace(origin, options=replace(origin.options, reading=reading))
         self._notes: dict[str, None] = {}
         self.recipe = recipe = origin.options.text_recipe()
         fixed = fixed_vocabulary(origin.options, recipe)
-        split, limited = tokeniser(recipe), recipe.limits_frequency
+        split, limited = Tokeniser(recipe).split, recipe.limits_frequency
         frequency: Counter[str] = Counter()
         spread: Counter[str] = Counter()
         self._length = 0
@@ -43,7 +45,7 @@ class FileStream:
         if not self._length:
             raise InputError(f"{origin.places[0].path} holds no training documents.")
         self.vocabulary = fixed or choose_vocabulary(frequency, spread, self._length, recipe)
-        self.warnings = (*self._notes, *unsegmented(frequency))
+        self.warnings = (*self._notes, *unsegmented(frequency), *misfit(frequency, recipe))
         self._encoder = Encoder(self.vocabulary, recipe)
 
     def __len__(self) -> int:

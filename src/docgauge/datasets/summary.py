@@ -8,28 +8,38 @@ import numpy as np
 
 from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.dataset import Dataset
-from docgauge.datasets.prepare.audit import identities
+from docgauge.datasets.prepare.audit import commonest_in_test
+from docgauge.datasets.prepare.copies import Copies
 from docgauge.datasets.truth import Split
 from docgauge.datasets.truth.labels import Labels
 
 
 def summarise(dataset: Dataset) -> dict[str, Any]:
-    """JSON data. `shared["test-train"]` counts the test documents that are also in train, and so on."""
-    held = {split: identities(corpus) for split, corpus in dataset.splits.items()}
+    """JSON data. `shared["test-train"]` counts the test documents that are also in train, and so on.
+
+    `near` counts those and the near copies.
+    """
+    copies = {split: Copies(corpus) for split, corpus in dataset.splits.items()}
+    held = {split: each.exact for split, each in copies.items()}
     distinct = {split: set(documents) for split, documents in held.items()}
     return {
         "name": dataset.name,
         "title": dataset.about.get("title", dataset.name),
-        **{key: dataset.about.get(key, "") for key in ("source", "terms", "citation")},
+        **{key: dataset.about.get(key, "") for key in ("source", "terms", "citation", "collection")},
         "fingerprint": dataset.fingerprint,
         "recipe": dataset.train.recipe.model_dump(mode="json"),
         "vocabulary_size": len(dataset.train.vocabulary),
         "ordered": dataset.train.ordered,
         "multi_label": dataset.labels is not None and dataset.labels.multi,
         "labels": {} if dataset.labels is None else _balance(dataset.labels),
+        "commonest_label_share": None if dataset.labels is None else commonest_in_test(dataset.labels)[1],
         "splits": {split: _figures(corpus, held[split]) for split, corpus in dataset.splits.items()},
         "shared": {
             f"{later}-{earlier}": sum(document in distinct[earlier] for document in held[later])
+            for earlier, later in combinations(held, 2)
+        },
+        "near": {
+            f"{later}-{earlier}": copies[later].near_copies_of(copies[earlier])
             for earlier, later in combinations(held, 2)
         },
         "warnings": list(dataset.warnings),

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 from uuid import uuid4
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 import docgauge
 from docgauge.catalogue.versions import code_version, is_built_in
@@ -29,7 +29,7 @@ class Manifest(BaseModel):
     inputs_digest: str
     params: dict[str, Any]
     weights_sha256: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
-    recipe: Recipe
+    recipe: Annotated[Recipe, BeforeValidator(lambda held: Recipe.stored(held) if isinstance(held, dict) else held)]
     vocabulary: tuple[str, ...]
 
     @property

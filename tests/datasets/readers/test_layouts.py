@@ -16,16 +16,6 @@ DOCNADE = {
 }
 
 
-@pytest.fixture
-def folder(write, tmp_path):
-    def folder(files):
-        for name, content in files.items():
-            write(f"set/{name}", content)
-        return tmp_path / "set"
-
-    return folder
-
-
 def test_the_docnade_layout_keeps_its_words_and_warns_of_a_leaked_split(folder, rows):
     with pytest.warns(UserWarning, match="set: The dev split is a copy of the test split"):
         data = dg.load_dataset(folder(DOCNADE))
@@ -138,12 +128,12 @@ def test_a_categorised_corpus_has_several_labels(folder, load, rows):
     [
         (DOCNADE | {"test_docnade.csv": "0,1\n0,4\n"}, "line 2: there is no word 4"),
         (DOCNADE | {"test_docnade.csv": "2,1\n"}, "line 1: there is no label 2"),
+        (DOCNADE | {"test_docnade.csv": "A title,\n0,1\n"}, "line 1: there is no label A title"),
         (DOCNADE | {"test_docnade.csv": "0,cat\n"}, "line 1: expected a label"),
         ({"training_docnade.csv": "0,1\n"}, "lacks the file vocab_docnade.vocab"),
         ({"vocabulary.txt": "aa", "corpus.tsv": "aa\ttrain\tx\naa\ttest\n"}, "line 2: this row has 2 cells"),
         ({"train.csv": "text\naa", "train.jsonl": '"aa"', "test.csv": "text\nbb"}, "could each be the train split"),
         ({"train.csv": "text,split\naa,test", "test.csv": "text\nbb"}, "rows that say 'test'"),
-        ({"train.csv": "text,label\naa,x", "test.csv": "text\nbb"}, r"test split has documents without.*test\.csv"),
         ({"a/1.txt": "aa", "b/all.csv": "text\nbb"}, "looks like a table"),
         ({"README": "About"}, "holds no documents"),
     ],
@@ -151,3 +141,16 @@ def test_a_categorised_corpus_has_several_labels(folder, load, rows):
 def test_bad_folders(folder, load, files, message):
     with pytest.raises(dg.InputError, match=message):
         load(folder(files))
+
+
+@pytest.mark.parametrize("row", ["{};{};{}", "{},{},{},", '"{}"\t"{}"\t"{}"', "{}\t{}\t{}\t1999"])
+def test_an_octis_corpus_as_a_spreadsheet_saves_it(folder, load, rows, row):
+    expected = [("train", "x", "aa bb"), ("dev", "x", "bb"), ("test", "y", "aa")]
+    corpus = "".join(row.format(text, split, label) + "\r\n" for split, label, text in expected)
+    assert rows(load(folder({"vocabulary.txt": "bb\naa\n", "corpus.tsv": corpus}))) == expected
+
+
+@pytest.mark.parametrize("train", ["1;0 0 0 2\n0;1\n", "1.0\t0 0 0 2\n0.0\t1\n", "1,0 0 0 2,\n0,1,\n"])
+def test_the_docnade_layout_as_a_spreadsheet_saves_it(folder, load, train):
+    expected = load(folder(DOCNADE)).fingerprint
+    assert load(folder({"training_docnade.csv": train})).fingerprint == expected

@@ -167,8 +167,8 @@ def test_numbers_in_a_workbook_are_the_labels_that_excel_shows():
         ("a.txt", "__label__y __label__x aa\n__label__x bb\n"),
     ],
 )
-def test_several_labels(name, content):
-    assert parse(name, content.encode()) == [(("x", "y"), "aa"), (("x",), "bb")]
+def test_several_labels(load, rows, write, name, content):
+    assert sorted(row[1:] for row in rows(load(write(name, content)))) == [(("x",), "bb"), (("x", "y"), "aa")]
 
 
 AMBIGUOUS = [
@@ -236,7 +236,7 @@ def test_what_is_ambiguous_names_the_file_the_line_and_the_option(load, rows, wr
         ("a.parquet", "text\naa\n", {}, "not a whole Parquet file"),
         ("a.jsonl", '{"text": "aa"}\n{"text": "bb"\n', {}, "line 2: this is not JSON"),
         ("a.jsonl", '{"text": "aa"}\n{"txt": "bb"}\n', {}, "line 2: there is no 'text'"),
-        ("a.jsonl", '{"text": ["aa"]}\n', {}, "line 1: the text is"),
+        ("a.jsonl", '{"text": [1, 2]}\n', {}, "line 1: the text is"),
         ("a.jsonl", '{"text": "aa", "split": "test"}\n{"text": "bb"}\n', {}, "line 2: Unknown split"),
         pytest.param(
             "a.jsonl", '"aa"\n' * 1000 + '{"text": "bb", "label": 1}', {}, "line 1001: .*first record", id="late"

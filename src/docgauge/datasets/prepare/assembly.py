@@ -8,34 +8,38 @@ import numpy as np
 
 from docgauge.datasets.dataset import Dataset
 from docgauge.datasets.options import Options, checked_vocabulary
+from docgauge.datasets.prepare import stop_words
 from docgauge.datasets.prepare.audit import audit, unsegmented
 from docgauge.datasets.prepare.cleaning import clean, without_headers
 from docgauge.datasets.prepare.splits import assign_splits
-from docgauge.datasets.prepare.tokens import UNKNOWN, Encoder, dropped_words, normalise, tokenise, tokeniser
+from docgauge.datasets.prepare.tokeniser import Tokeniser
+from docgauge.datasets.prepare.tokens import UNKNOWN, Encoder, tokenise
 from docgauge.datasets.prepare.vocabulary import choose_vocabulary
 from docgauge.datasets.readers.documents import Documents
 from docgauge.datasets.readers.matrices import named_words
 from docgauge.datasets.recipe import Recipe
 from docgauge.datasets.truth.labels import Labels
+from docgauge.datasets.truth.meaning import LabelColumn
 from docgauge.errors import InputError
 from docgauge.progress import progress
 
 
 def prepare(name: str, documents: Documents, options: Options) -> Dataset:
-    rows = assign_splits(documents, options.splitting)
+    column = LabelColumn(documents.labels, documents.splits, documents.places, options.reading)
+    rows = assign_splits(documents, column.labels, options.splitting, column.notes)
     given = options.vocabulary
     if documents.tokens is not None:
         # The option names the words of a source that only numbers them, and otherwise picks among its words.
         given = given if documents.vocabulary else None
         documents = named_words(documents, options.vocabulary, options.reading.first_id)
-    texts, tokens, notes = documents.texts, documents.tokens, list(documents.notes)
+    texts, tokens, notes = documents.texts, documents.tokens, [*documents.notes, *column.notes]
     types: Sequence[str]
     if tokens is None:
         recipe = options.text_recipe()
         fixed = fixed_vocabulary(options, recipe)
         notes += _unreachable(fixed or (), recipe)
         texts = _cleaned(texts or [], recipe, "clean" in options.recipe_changes, notes)
-        types, tokens = tokenise(progress(texts, f"Preparing {name}", unit="doc"), recipe)
+        types, tokens = tokenise(progress(texts, f"Preparing {name}", unit="doc"), Tokeniser(recipe))
     else:
         types = documents.vocabulary or ()
         recipe, fixed = _recipe_for_ids(types, given, options)
@@ -44,7 +48,7 @@ def prepare(name: str, documents: Documents, options: Options) -> Dataset:
     frequency = dict(zip(types, np.bincount(seen.ids, minlength=size).tolist(), strict=False))
     spread = np.bincount(seen.count(size).indices, minlength=size).tolist() if recipe.limits_frequency else []
     vocabulary = fixed or choose_vocabulary(frequency, dict(zip(types, spread, strict=False)), len(seen), recipe)
-    notes += unsegmented(frequency)
+    notes += [*unsegmented(frequency), *stop_words.misfit(frequency, recipe)]
 
     encoder = Encoder(vocabulary, recipe)
     translation = np.append(encoder.translate(types), np.int32(UNKNOWN))
@@ -57,8 +61,10 @@ def prepare(name: str, documents: Documents, options: Options) -> Dataset:
     if not corpora["train"].lengths.any():
         raise InputError(f"No word of the vocabulary occurs in the training documents of {name}.")
     unlabelled = corpora.pop("unlabelled")
-    scored = [[documents.labels[row] or () for row in rows[split]] for split in corpora]
+    scored = [[column.labels[row] for row in rows[split]] for split in corpora]
     labels = Labels.of(scored) if scored[0][0] else None
+    if labels is not None:
+        notes += stop_words.predictive(types, seen, labels, recipe)
     train, dev, test = corpora.values()
     dataset = Dataset(name, train, dev, test, labels, unlabelled if len(unlabelled) else None)
     return replace(dataset, warnings=(*notes, *audit(dataset)))
@@ -68,13 +74,13 @@ def fixed_vocabulary(options: Options, recipe: Recipe) -> tuple[str, ...] | None
     """The given words, spelt as the recipe spells tokens."""
     if options.vocabulary is None:
         return None
-    words = (normalise(word, recipe.lowercase) for word in options.vocabulary)
-    return checked_vocabulary(words, "In lower case (see --no-lowercase), the vocabulary")
+    words = map(Tokeniser(recipe).normalise, options.vocabulary)
+    return checked_vocabulary(words, "Spelt as tokens are (see --no-lowercase and --tokeniser), the vocabulary")
 
 
 def _unreachable(vocabulary: Sequence[str], recipe: Recipe) -> Iterator[str]:
-    split, dropped = tokeniser(recipe), dropped_words(recipe)
-    if words := [word for word in vocabulary if word in dropped or split(word) != [word]]:
+    tokeniser = Tokeniser(recipe)
+    if words := [word for word in vocabulary if tokeniser.drops(word) or tokeniser.split(word) != [word]]:
         yield f"{len(words):,} words of the vocabulary, such as {words[0]!r}, can never be tokens. See --token-pattern."
 
 
@@ -100,7 +106,7 @@ def _recipe_for_ids(
         lowercase=spelling == spelling.lower(),
         token_pattern=r"\w+" if re.fullmatch(r"\w*", spelling) else r"\w+(?:[^\w\s]\w+)*",
     )
-    recipe = options.recipe(as_it_is)
+    recipe = options.recipe(as_it_is).model_copy(update={"tokeniser": 1})
     if given is None and (recipe.vocabulary_size or recipe.stop_words or recipe.limits_frequency):
         return recipe, None
     return recipe.model_copy(update={"fixed_vocabulary": True}), given or tuple(types)

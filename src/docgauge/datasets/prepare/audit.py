@@ -1,23 +1,19 @@
 """Finds what would make scores on a dataset misleading."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
 
+import regex
+
 from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.dataset import Dataset
+from docgauge.datasets.prepare.copies import Copies
+from docgauge.datasets.prepare.tokeniser import fold
 from docgauge.datasets.truth.labels import Labels
+from docgauge.datasets.truth.written import number_of
 
-LEAK_SHARE, EMPTY_SHARE = 0.5, 0.2
-
-
-def identities(corpus: Corpus) -> list[Hashable]:
-    """What makes two documents the same: their text but for case and spacing, or else their counts.
-
-    Blank documents are left out.
-    """
-    if corpus.texts is not None:
-        return [hash(" ".join(text.lower().split())) for text in corpus.texts if text and not text.isspace()]
-    return corpus.shuffled().tokens.digests()[corpus.lengths > 0].tolist()
+LEAK_SHARE, EMPTY_SHARE, ONE_LABEL_SHARE = 0.5, 0.2, 0.9
 
 
 def audit(dataset: Dataset) -> Iterator[str]:
@@ -28,15 +24,13 @@ def audit(dataset: Dataset) -> Iterator[str]:
             yield f"The {split} split is empty: there are too few documents of each label to hold any out."
         elif empty >= EMPTY_SHARE * len(corpus):
             yield f"{empty:,} of the {len(corpus):,} {split} documents have no word of the vocabulary."
-    yield from _leaks({split: identities(corpus) for split, corpus in corpora.items()})
+    yield from _leaks(corpora)
     if dataset.labels is not None:
         yield from _label_faults(dataset.labels)
 
 
 def unsegmented(frequency: Mapping[str, int]) -> Iterator[str]:
     """In scripts that put no spaces between words, a run of letters is a whole clause."""
-    import regex
-
     script = regex.compile(r"[\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
     runs = [(len(word), count) for word, count in frequency.items() if not word.isascii() and script.search(word)]
     tokens = sum(count for _, count in runs)
@@ -47,28 +41,55 @@ def unsegmented(frequency: Mapping[str, int]) -> Iterator[str]:
         )
 
 
-def _leaks(held: dict[str, list[Hashable]]) -> Iterator[str]:
+def commonest_in_test(labels: Labels) -> tuple[str, float]:
+    """The label that most test documents carry, and their share: what one constant answer can score."""
+    name, count = min(labels.counts("test").items(), key=lambda item: (-item[1], item[0]), default=("", 0))
+    return name, count / max(1, len(labels.test))
+
+
+def _leaks(corpora: Mapping[str, Corpus]) -> Iterator[str]:
+    copies = {split: Copies(corpus) for split, corpus in corpora.items()}
     for split, other, effect in (
         ("dev", "test", "choices made on dev are made on test"),
         ("test", "train", "test scores measure memory"),
         ("dev", "train", "dev cannot show overfitting"),
     ):
-        seen = set(held[other])
-        shared = sum(document in seen for document in held[split])
-        if shared and Counter(held[split]) == Counter(held[other]):
+        shared, size = copies[split].near_copies_of(copies[other]), len(corpora[split])
+        if not shared or shared < LEAK_SHARE * size:
+            continue
+        if Counter(copies[split].exact) == Counter(copies[other].exact):
             yield f"The {split} split is a copy of the {other} split, so {effect}."
-        elif shared and shared >= LEAK_SHARE * len(held[split]):
-            yield f"{shared:,} of {len(held[split]):,} {split} documents are also in {other}, so in part {effect}."
+        else:
+            yield (
+                f"{shared:,} of {size:,} {split} documents are also in {other}, as copies or near copies, "
+                f"so in part {effect}."
+            )
 
 
 def _label_faults(labels: Labels) -> Iterator[str]:
     names, trained = labels.names, labels.counts("train")
     if unseen := [name for name in names if name not in trained]:
         yield f"{len(unseen):,} of {len(names):,} labels never occur in train, such as {unseen[0]!r}."
+    commonest, share = commonest_in_test(labels)
     if len(names) == 1:
         yield f"Every document has the label {names[0]!r}, so the tasks that use labels mean nothing."
-    spellings: dict[str, str] = {}
+    elif share >= ONE_LABEL_SHARE and len(labels.test) >= 10:
+        yield f"{share:.0%} of test has the label {commonest!r}, so one constant answer scores near the top."
+    looks: dict[Hashable, str] = {}
     for name in names:
-        if (first := spellings.setdefault(name.casefold(), name)) != name:
-            yield f"The labels {first!r} and {name!r} differ only in case, and count as two."
+        first = looks.setdefault(_look(name), name)
+        # Codes such as 1.1 and 1.10 are meant to differ, where train has both.
+        are_codes = "." in first and "." in name and number_of(name) is not None and {first, name} <= trained.keys()
+        if first != name and not are_codes:
+            way = "case" if first.casefold() == name.casefold() else "case, punctuation or spelling"
+            yield f"The labels {first!r} and {name!r} differ only in {way}, and count as two."
             break
+
+
+def _look(name: str) -> Hashable:
+    """Equal for labels that a reader would take for one. `C`, `C++` and `C#` are not."""
+    plain = fold(name).strip("'\" ").rstrip(".。,;:! ")
+    number = number_of(plain)
+    if number is not None:
+        return number
+    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", plain) or name

@@ -1,26 +1,24 @@
 """From text to word ids, by a recipe."""
 
-import string
-import unicodedata
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from docgauge.datasets.corpus import Corpus
+from docgauge.datasets.notation import document_text
 from docgauge.datasets.packed import Packed
 from docgauge.datasets.prepare.cleaning import clean
-from docgauge.datasets.recipe import WORDS, Recipe
+from docgauge.datasets.prepare.tokeniser import Tokeniser
+from docgauge.datasets.recipe import Recipe
 from docgauge.datasets.sources import limits
 from docgauge.errors import InputError
 
 UNKNOWN, DROPPED = -1, -2
 _BLOCK_TOKENS = 1 << 18
-# Makes ASCII letters small and the rest of ASCII spaces, and leaves the bytes of other characters alone.
-_ASCII_LETTERS = bytes(byte if byte > 127 or chr(byte).isalpha() else 32 for byte in range(256)).lower()
 
 
 def encode(texts: Iterable[str], vocabulary: Sequence[str], recipe: Recipe) -> Corpus:
@@ -33,87 +31,51 @@ class Encoder:
 
     def __init__(self, vocabulary: Sequence[str], recipe: Recipe) -> None:
         self.vocabulary, self.recipe = tuple(vocabulary), recipe
+        self._tokeniser = Tokeniser(recipe)
         self._ids = {word: index for index, word in enumerate(self.vocabulary)}
-        self._ids |= dict.fromkeys(dropped_words(recipe), DROPPED)
 
     def encode(self, texts: Iterable[str]) -> Corpus:
         cleaned = [clean(text, self.recipe.clean) for text in checked_texts(texts)]
-        types, tokens = tokenise(cleaned, self.recipe)
+        types, tokens = tokenise(cleaned, self._tokeniser)
         return self.corpus(tokens, self.translate(types), cleaned)
 
     def translate(self, types: Sequence[str]) -> NDArray[np.int32]:
         """The id of each of these words, or UNKNOWN, or DROPPED."""
-        return np.array([self._ids.get(word, UNKNOWN) for word in types], np.int32)
+        drops = self._tokeniser.drops
+        return np.array([DROPPED if drops(word) else self._ids.get(word, UNKNOWN) for word in types], np.int32)
 
     def corpus(
         self, tokens: Packed, translation: NDArray[np.int32], texts: list[str] | None, ordered: bool = True
     ) -> Corpus:
         ids = translation[tokens.ids]
-        sequences = _keep(Packed(ids, tokens.offsets), ids >= 0)
+        sequences = Packed(ids, tokens.offsets).keep(ids >= 0)
         unknown = np.diff(np.searchsorted(np.flatnonzero(ids == UNKNOWN), tokens.offsets))
         thinned = thin(sequences) if self.recipe.counts == "log" else sequences
         return Corpus(self.vocabulary, thinned, sequences, unknown.astype(np.int64), self.recipe, ordered, texts)
 
 
-def checked_texts(texts: Iterable[str]) -> list[str]:
-    if isinstance(texts, str | bytes) or hasattr(texts, "columns") or not isinstance(texts, Iterable):
-        raise InputError(f"Give a list of texts, not a {type(texts).__name__}.")
-    checked = list(texts)
-    for row, text in enumerate(checked):
-        if not isinstance(text, str):
-            raise InputError(f"Text {row} is {text!r:.60}, which is not a string.")
+def checked_texts(values: Iterable[object]) -> list[str]:
+    """A gap is an empty document, and a list of tokens is one document."""
+    is_table = hasattr(values, "columns") or hasattr(values, "column_names")
+    if is_table or isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
+        raise InputError(f"Give a list of texts, not a {type(values).__name__}.")
+    texts = []
+    for row, value in enumerate(values):
+        text = document_text(value)
+        if text is None:
+            raise InputError(f"Text {row} is {value!r:.60}, which is not a string or a list of tokens.")
         if len(text) > limits.DOCUMENT_CHARACTERS:
             raise limits.too_long(f"Text {row}")
-    return checked
+        texts.append(text)
+    return texts
 
 
-def normalise(text: str, lowercase: bool) -> str:
-    text = unicodedata.normalize("NFC", text)
-    # A small letter can compose with a mark that its capital could not.
-    return unicodedata.normalize("NFC", text.lower()) if lowercase else text
-
-
-def tokeniser(recipe: Recipe) -> Callable[[str], list[str]]:
-    """Splits a text into tokens. Those among `dropped_words` are still there."""
-    import regex
-
-    find = regex.compile(recipe.token_pattern).findall
-    if recipe.token_pattern != WORDS or not recipe.lowercase:
-        return lambda text: find(normalise(text, recipe.lowercase))
-
-    def words(text: str) -> list[str]:
-        # Several times faster than the pattern, and equal to it but for single letters.
-        if text.isascii():
-            return text.encode().translate(_ASCII_LETTERS).decode().split()
-        pieces = normalise(text, lowercase=True).encode("utf-8", "replace").translate(_ASCII_LETTERS).decode().split()
-        tokens = []
-        for piece in pieces:
-            if piece.isascii():
-                tokens.append(piece)
-            else:
-                tokens += find(piece)
-        return tokens
-
-    return words
-
-
-def dropped_words(recipe: Recipe) -> frozenset[str]:
-    """Tokens that count as neither known nor unknown."""
-    never = {"", *string.ascii_lowercase} if recipe.token_pattern == WORDS else {""}
-    if recipe.stop_words == "english":
-        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
-        return frozenset(never | ENGLISH_STOP_WORDS)
-    return frozenset(never | {normalise(word, recipe.lowercase) for word in recipe.stop_words or ()})
-
-
-def tokenise(texts: Iterable[str], recipe: Recipe) -> tuple[list[str], Packed]:
+def tokenise(texts: Iterable[str], tokeniser: Tokeniser) -> tuple[list[str], Packed]:
     """Every distinct token, and the documents as indices into those."""
-    split = tokeniser(recipe)
     types: defaultdict[str, int] = defaultdict(count().__next__)
     ids, offsets = array("i"), array("q", [0])
     for text in texts:
-        ids.fromlist(list(map(types.__getitem__, split(text))))
+        ids.fromlist(list(map(types.__getitem__, tokeniser.split(text))))
         offsets.append(len(ids))
     return list(types), Packed(np.asarray(ids, np.int32), np.asarray(offsets, np.int64))
 
@@ -128,12 +90,7 @@ def thin(sequences: Packed) -> Packed:
         sizes = np.diff(firsts, append=len(keys))
         ends = firsts + np.rint(np.log1p(sizes)).astype(np.int64)
         keep[start + order] = np.arange(len(keys)) < np.repeat(ends, sizes)
-    return _keep(sequences, keep)
-
-
-def _keep(tokens: Packed, mask: NDArray[np.bool_]) -> Packed:
-    positions = np.flatnonzero(mask)
-    return Packed(tokens.ids[positions], np.searchsorted(positions, tokens.offsets).astype(np.int64))
+    return sequences.keep(keep)
 
 
 def _blocks(tokens: Packed) -> Iterator[tuple[int, Packed]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from docgauge.datasets.prepare.tokens import dropped_words
+from docgauge.datasets.prepare.tokeniser import Tokeniser
 from docgauge.datasets.recipe import Recipe
 from docgauge.errors import InputError
 
@@ -11,8 +11,8 @@ def choose_vocabulary(
     frequency: Mapping[str, int], document_frequency: Mapping[str, int], documents: int, recipe: Recipe
 ) -> tuple[str, ...]:
     """The most frequent words first, with ties by spelling. `document_frequency` is read only under limits."""
-    dropped = dropped_words(recipe)
-    words = [word for word, occurrences in frequency.items() if occurrences and word not in dropped]
+    drops = Tokeniser(recipe).drops
+    words = [word for word, occurrences in frequency.items() if occurrences and not drops(word)]
     if recipe.limits_frequency:
         # Rounded, so that 0.07 of 100 documents is 7 and not a hair more.
         low, high = (round(df * documents, 6) if isinstance(df, float) else df for df in (recipe.min_df, recipe.max_df))

@@ -9,9 +9,10 @@ from itertools import islice
 from typing import Any, Generic, TypeVar
 
 from docgauge.datasets.options import Reading
-from docgauge.datasets.readers.documents import Documents
+from docgauge.datasets.readers.documents import Documents, concatenate
+from docgauge.datasets.readers.sidecars import fitting_sidecars, with_labels_beside
 from docgauge.datasets.sources import plain_text
-from docgauge.datasets.sources.files import SIDECAR, File, Folder, Node
+from docgauge.datasets.sources.files import File, Folder, Node
 from docgauge.errors import InputError, unknown
 
 N = TypeVar("N", File, Folder)
@@ -44,18 +45,24 @@ def read(node: Node, reading: Reading) -> Iterator[Documents]:
     if asked and asked.takes is Folder and isinstance(node, File):
         raise InputError(f"The format {reading.format} is a folder, but {node.where} is a file.")
     if asked and isinstance(node, asked.takes):
-        yield from asked.read(node, reading)
+        reader = asked
     else:
-        fitting = (reader for reader in readers().values() if isinstance(node, reader.takes))
-        yield from next(reader for reader in fitting if reader.recognises(node, reading)).read(node, reading)
+        reader = next(
+            each for each in readers().values() if isinstance(node, each.takes) and each.recognises(node, reading)
+        )
+    if isinstance(node, Folder) or reading.label_column is not None or not fitting_sidecars(node, "labels"):
+        yield from reader.read(node, reading)
+        return
+    documents = concatenate(reader.read(node, reading))
+    if all(label is None for label in documents.labels):
+        line_for_line = reading.model_copy(update={"keep_blank": True, "label_column": ""})
+        documents = with_labels_beside(concatenate(reader.read(node, line_for_line)), node, reading)
+    yield documents
 
 
 def read_child(folder: Folder, child: Node, reading: Reading) -> Iterator[Documents]:
-    """Reads a member of a folder, which may have its word list beside it."""
-    if isinstance(child, File):
-        sidecars = (file for file in folder.sorted() if isinstance(file, File) and SIDECAR.fullmatch(file.name))
-        child = replace(child, sidecars=tuple(sidecars))
-    return read(child, reading)
+    """Reads a member of a folder, which may have its words or labels beside it."""
+    return read(replace(child, sidecars=folder.sidecars) if isinstance(child, File) else child, reading)
 
 
 def member(folder: Folder, name: str) -> File:

@@ -2,13 +2,22 @@
 
 import difflib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Self
 
+from docgauge.datasets.notation import is_blank
 from docgauge.datasets.options import Reading
+from docgauge.datasets.truth.written import number_of
 from docgauge.errors import InputError, unknown
 
+Row = tuple[int, tuple[object, ...], object, object]
+"""A number for messages, the parts of the text, the label and the split. None stands for a column that is not there."""
+Sample = Callable[[], Sequence[Sequence[object]]]
+"""Gives a table's first rows."""
+
+SAMPLED_ROWS = 1000
 HEADER_WITHIN = 50
 """How many rows of titles and notes may stand above a header."""
 
@@ -20,10 +29,15 @@ _NAMES = {
     ),
     "label": (
         {"label", "labels"},
-        set("categories category class classes genre intent newsgroup sentiment tags target topic topics".split()),
+        set("categories category class classes genre intent newsgroup sentiment tags target topic topics".split())
+        | {"classindex"},
     ),
     "split": ({"split", "splits"}, {"partition"}),
 }
+# These are too common above a table, or beside a better column, to mark a header or to rival the names above.
+_LAST_RESORTS = {"text": ("description", "tokens", "title", "headline"), "label": (), "split": ()}
+_TITLES = {"title", "headline", "subject"}
+_UNDER_A_TITLE = {"abstract", "article", "body", "content", "description"}
 _MAY_BE_SPLITS = {"set", "subset", "fold", "traintest"}
 
 
@@ -37,8 +51,7 @@ def roles_in(cells: Sequence[object], reading: Reading) -> set[str]:
     names = {plain(cell) for cell in cells if len(str(cell)) < 200}
     roles = set()
     for role, (usual, others) in _NAMES.items():
-        asked = getattr(reading, f"{role}_column")
-        if names & (usual | others | ({plain(asked)} if asked else set())):
+        if names & (usual | others | {plain(name) for name in _asked(role, reading, cells) or ()}):
             roles.add(role)
     return roles
 
@@ -68,71 +81,145 @@ def no_header(where: str, cells: Sequence[str], reading: Reading) -> InputError:
 
 @dataclass(frozen=True)
 class Columns:
-    text: int
-    label: int | None
-    split: int | None
+    """Positions among `names`. Several columns can make the text, and several the labels."""
+
+    names: list[str]
+    text: tuple[int, ...]
+    label: tuple[int, ...]
+    split: tuple[int, ...]
 
     @classmethod
-    def find(cls, header: Sequence[object], reading: Reading, where: str, notes: list[str]) -> Self:
+    def find(cls, header: Sequence[object], sample: Sample, reading: Reading, where: str, notes: list[str]) -> Self:
         names = ["" if name is None else str(name).strip() for name in header]
-        text, label, split = (_column(role, names, reading, where, notes) for role in _NAMES)
-        if text is None:
+        text, label, split = (_columns(role, names, reading, where, notes) for role in _NAMES)
+        if not text:
             near = difflib.get_close_matches("text", names, n=1, cutoff=0.5)
             raise InputError(
                 f"{where}: no column is called 'text'. The columns are {_listed(names)}. "
                 f"Name the right one with --text-column{f', such as {near[0]!r}' if near else ''}."
             )
-        if text in (label, split):
-            raise InputError(f"{where}: the column {names[text]!r} cannot hold both the text and the label or split.")
-        spare = [name for index, name in enumerate(names) if name and index not in (text, split)]
-        if label is None and reading.label_column is None and spare:
-            notes.append(
-                f"No column is called 'label', so there are no labels. --label-column can name {_listed(spare)}."
-            )
-        if split is None and reading.split_column is None:
-            for name in spare:
-                if plain(name) in _MAY_BE_SPLITS and names.index(name) != label:
-                    notes.append(f"The column {name!r} was not used. If it holds the splits, give --split-column.")
-        return cls(text, label, split)
-
-
-def _column(role: str, names: list[str], reading: Reading, where: str, notes: list[str]) -> int | None:
-    asked = getattr(reading, f"{role}_column")
-    if asked == "":
-        return None
-    usual, others = _NAMES[role]
-    taken = {plain(getattr(reading, f"{other}_column") or "") for other in _NAMES if other != role}
-    spelt = [plain(name) for name in names]
-    for wanted in [{plain(asked)}] if asked else [usual - taken, others - taken]:
-        matches = [index for index, name in enumerate(spelt) if name in wanted]
-        if asked in names:
-            matches = [index for index, name in enumerate(names) if name == asked]
-        if len(matches) > 1:
+        if twice := set(text) & {*label, *split}:
             raise InputError(
-                f"{where}: the columns {_listed([names[index] for index in matches])} could each hold the {role}. "
-                f"Name one with --{role}-column, after renaming any that have the same name."
+                f"{where}: the column {names[min(twice)]!r} cannot hold both the text and a label or split."
             )
-        if matches:
-            if not asked and spelt[matches[0]] not in usual:
-                notes.append(
-                    f"The column {names[matches[0]]!r} was taken as the {role}. --{role}-column names another."
-                )
-            return matches[0]
-    if asked:
-        raise InputError(f"{where}: {unknown('column', asked, filter(None, names))}")
-    # Ignoring a misspelt `split` would put test documents in train.
-    free = [name for name, short in zip(names, spelt, strict=True) if short not in taken]
-    if role != "text" and (near := [n for n in free if _misspelt(plain(n), role)]):
+        spare = {at: name for at, name in enumerate(names) if name and at not in (*text, *label, *split)}
+        if reading.text_column is None:
+            text = _with_title(text[0], names, spare, notes)
+            spare = {at: name for at, name in spare.items() if at not in text}
+        if not label and reading.label_column is None:
+            label = _flag_columns(spare, sample, notes)
+            if not label:
+                _refuse_misspelt("label", spare, where)
+            if not label and spare:
+                offer = f"--label-column can name {_listed(spare.values())}"
+                notes.append(f"No column is called 'label', so there are no labels. {offer}.")
+        if not split and reading.split_column is None:
+            spare = {at: name for at, name in spare.items() if at not in label}
+            _refuse_misspelt("split", spare, where)
+            for name in spare.values():
+                if plain(name) in _MAY_BE_SPLITS:
+                    notes.append(f"The column {name!r} was not used. If it holds the splits, give --split-column.")
+        return cls(names, text, label, split)
+
+    def row(self, number: int, cells: Sequence[object]) -> Row:
+        if len(cells) < len(self.names):
+            cells = [*cells, *[None] * (len(self.names) - len(cells))]
+        label = cells[self.label[0]] if self.label else None
+        if len(self.label) > 1:
+            label = {self.names[at]: cells[at] for at in self.label}
+        split = None
+        if self.split:
+            split = "" if is_blank(cells[self.split[0]]) else cells[self.split[0]]
+        return number, tuple(cells[at] for at in self.text), label, split
+
+
+def _asked(role: str, reading: Reading, header: Sequence[object]) -> tuple[str, ...] | None:
+    """The columns that an option names. Commas stand between them, unless a column has that very name."""
+    asked: str | tuple[str, ...] | None = getattr(reading, f"{role}_column")
+    if not isinstance(asked, str):
+        return asked
+    if role == "split" or any(str(name).strip() == asked for name in header):
+        return (asked,) if asked else ()
+    return tuple(name.strip() for name in asked.split(",") if name.strip())
+
+
+def _columns(role: str, names: list[str], reading: Reading, where: str, notes: list[str]) -> tuple[int, ...]:
+    def only(matches: list[int]) -> int:
+        if len(matches) > 1:
+            joined = (
+                f", or join them with --text-column {','.join(names[at] for at in matches)}" if role == "text" else ""
+            )
+            raise InputError(
+                f"{where}: the columns {_listed(names[at] for at in matches)} could each hold the {role}. "
+                f"Name one with --{role}-column, after renaming any that have the same name{joined}."
+            )
+        return matches[0]
+
+    def named(asked: str) -> int:
+        matches = [at for at, name in enumerate(names) if name == asked]
+        matches = matches or [at for at, name in enumerate(names) if plain(name) == plain(asked)]
+        if not matches:
+            raise InputError(f"{where}: {unknown('column', asked, filter(None, names))}")
+        return only(matches)
+
+    if (asked := _asked(role, reading, names)) is not None:
+        return tuple(map(named, asked))
+    usual, others = _NAMES[role]
+    taken = {plain(name) for other in _NAMES for name in _asked(other, reading, names) or ()}
+    for wanted in (usual, others, *({name} for name in _LAST_RESORTS[role])):
+        if matches := [at for at, name in enumerate(names) if plain(name) in wanted - taken]:
+            at = only(matches)
+            if wanted is not usual:
+                notes.append(f"The column {names[at]!r} was taken as the {role}. --{role}-column names another.")
+            return (at,)
+    return ()
+
+
+def _with_title(text: int, names: list[str], spare: dict[int, str], notes: list[str]) -> tuple[int, ...]:
+    """A title is part of an abstract. Beside a review it can name the product, and `text` may hold it already."""
+    title = next((at for at, name in spare.items() if plain(name) in _TITLES), None)
+    if title is None:
+        return (text,)
+    both = f"--text-column {names[title]},{names[text]}"
+    # A subject is as often a label.
+    if plain(names[text]) in _UNDER_A_TITLE and plain(names[title]) != "subject":
+        notes.append(f"The column {names[title]!r} was put before the text, as {both} does.")
+        return title, text
+    notes.append(f"The column {names[title]!r} was not used. {both} puts it before the text.")
+    return (text,)
+
+
+def _flag_columns(spare: dict[int, str], sample: Sample, notes: list[str]) -> tuple[int, ...]:
+    """The columns that hold only 0 and 1, if there are several."""
+    rows = sample() if len(spare) > 1 else []
+    flags = tuple(at for at in spare if _holds_flags([row[at] for row in rows if at < len(row)]))
+    if len(flags) < 2:
+        return ()
+    notes.append(
+        f"The 0/1 columns were taken as labels, as --label-column {','.join(spare[at] for at in flags)} does. "
+        "--label-column none ignores them."
+    )
+    return flags
+
+
+def _holds_flags(cells: list[object]) -> bool:
+    """A stray word among them does not hide the column, so that it is reported later. Any other number does."""
+    numbers = [number_of(str(cell)[:30].strip()) for cell in cells if not is_blank(cell)]
+    return set(numbers) <= {None, 0, 1, -1} and numbers.count(None) < len(numbers) / 4
+
+
+def _refuse_misspelt(role: str, spare: dict[int, str], where: str) -> None:
+    """Ignoring a misspelt `split` would put test documents in train."""
+    if near := [name for name in spare.values() if _misspelt(plain(name), role)]:
         raise InputError(
             f"{where}: no column is called {role!r}, but {near[0]!r} is close. "
             f"Give --{role}-column {near[0]!r}, or --{role}-column none."
         )
-    return None
 
 
 def _misspelt(name: str, word: str) -> bool:
     return word in name or difflib.SequenceMatcher(None, name, word).ratio() >= 0.8
 
 
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(f"{name[:40]!r}" for name in names[:30])
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(f"{name[:40]!r}" for name in islice(names, 30))

@@ -1,14 +1,14 @@
 """What a reader returns: documents as the source has them, before any recipe."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 from docgauge.datasets.packed import Packed
+from docgauge.datasets.truth.written import Named, Written, written_label
 from docgauge.errors import InputError, unknown
-
-Label = str | tuple[str, ...] | None
 
 SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -22,7 +22,7 @@ SPLITS = {
 class Documents:
     """Texts, or `tokens` that index `vocabulary`, or both. `labels` and `splits` have one item for each document."""
 
-    labels: list[Label]
+    labels: list[Written]
     splits: list[str | None]
     texts: list[str] | None = None
     tokens: Packed | None = None
@@ -36,11 +36,20 @@ class Documents:
     ordered: bool = True
     notes: list[str] = field(default_factory=list)
     """What the user should know about how the source was read."""
-    first_unlabelled: str | None = None
-    """Where the first document is that lacks a label which others have."""
+    places: dict[Written, str] = field(default_factory=dict)
+    """Where each distinct label first stands, for messages."""
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    def set_labels(self, values: Iterable[tuple[int, object]], where: str) -> None:
+        """From each document's number for messages, and its label as the source holds it."""
+        self.labels, self.places = [], {}
+        for number, value in values:
+            label = None if value is None else written_label(value, f"{where} {number}")
+            self.labels.append(label)
+            if label not in self.places:
+                self.places[label] = f"{where} {number}"
 
     def assigned(self, split: str | None = None, label: str | None = None) -> Self:
         """With the split or label that the documents' place gives them."""
@@ -49,7 +58,7 @@ class Documents:
                 f"A file of the {split} split has rows that say {min(map(str, others))!r}. "
                 "Correct them, or ignore the column with --split-column none."
             )
-        labels: list[Label] = [label] * len(self) if label else self.labels
+        labels: list[Written] = [Named((label,))] * len(self) if label else self.labels
         return replace(self, labels=labels, splits=[split] * len(self) if split else self.splits)
 
 
@@ -74,13 +83,13 @@ def concatenate(chunks: Iterable[Documents]) -> Documents:
         first_id_open=first.first_id_open,
         ordered=all(part.ordered for part in parts),
         notes=notes,
-        first_unlabelled=next((part.first_unlabelled for part in parts if part.first_unlabelled), None),
+        places={label: place for part in reversed(parts) for label, place in part.places.items()},
     )
 
 
 def split_named(name: str, where: str) -> str:
     try:
-        return SPLITS[name.strip().lower()]
+        return SPLITS[unicodedata.normalize("NFKC", name).lower().strip().rstrip(".")]
     except KeyError:
         hint = "If this column does not hold splits, give --split-column none."
         raise InputError(f"{where}: {unknown('split', name, set(SPLITS.values()))} {hint}") from None

@@ -6,20 +6,31 @@ from dataclasses import replace
 
 from docgauge.datasets.options import Reading
 from docgauge.datasets.readers import Reader, read_child
+from docgauge.datasets.readers.columns import Row
 from docgauge.datasets.readers.documents import SPLITS, Documents, split_in
-from docgauge.datasets.readers.rows import Row, from_rows
+from docgauge.datasets.readers.rows import from_rows
+from docgauge.datasets.readers.sidecars import fitting_sidecars
 from docgauge.datasets.sources import limits
-from docgauge.datasets.sources.files import SIDECAR, File, Folder, Node
+from docgauge.datasets.sources.files import File, Folder, Node
 from docgauge.datasets.sources.plain_text import WESTERN, decode, detect_encoding
+from docgauge.datasets.truth.written import Named
 from docgauge.errors import InputError
 
-_NOT_DATA = re.compile(r"(readme|licen[cs]e|copying|citation)(\..*)?|metadata\.json|dataset_info\.json", re.IGNORECASE)
-_HOLDS_MANY = set(".csv .tsv .tab .jsonl .ndjson .json .parquet .xlsx .mtx .svm .svmlight .libsvm .mat".split())
+_NOT_DATA = re.compile(
+    r"(readme|licen[cs]e|copying|citation)(\..*)?|(metadata|state|dataset_(infos?|dict))\.json|cache-\w+\.arrow", re.I
+)
+_HOLDS_MANY = set(
+    ".csv .tsv .tab .jsonl .ndjson .json .parquet .arrow .feather .xlsx .mtx .svm .svmlight .libsvm .mat".split()
+)
+_ALWAYS_A_LIST = re.compile(r"(^|[._-])(vocab|vocabulary|words|labels)($|[._-])", re.IGNORECASE)
+# The Hugging Face Hub ends a shard's name in a hash.
+_SHARD = re.compile(r"-[0-9a-f]{16}(?=\.)|\d+")
 
 
 def read(folder: Folder, reading: Reading) -> Iterator[Documents]:
     children = [child for child in folder.sorted() if not _NOT_DATA.fullmatch(child.name)]
-    data = [child for child in children if isinstance(child, Folder) or not _is_aside(child, reading)]
+    aside = _lists_beside(folder)
+    data = [c for c in children if isinstance(c, Folder) or (reading.format != "folder" and c.name not in aside)]
     splits = {child.name: split_in(child.name) for child in data}
     if _is_split(data, splits):
         yield from _splits(folder, data, splits, reading)
@@ -49,18 +60,23 @@ def read_files(files: list[tuple[File, object, str | None]], reading: Reading, n
             encoding = reading.encoding or detect_encoding(data)
             if encoding == WESTERN and not reading.encoding:
                 western.append(file.name)
-            yield number, decode(data, encoding, file.where), label, split
+            yield number, (decode(data, encoding, file.where),), label, split
 
-    yield from from_rows(rows(), reading.model_copy(update={"label_separator": ""}), f"{name}, file", [])
+    yield from from_rows(rows(), f"{name}, file", [])
     if western:
         note = f"Files that are not UTF-8, such as {western[0]}, were read as Windows-1252. --encoding names another."
         yield Documents([], [], notes=[note])
 
 
-def _is_aside(file: File, reading: Reading) -> bool:
-    """Whether a file cannot be a split or a dataset by itself."""
-    lists_words_or_labels = SIDECAR.fullmatch(file.name) and (file.suffix == ".mat" or file.suffix not in _HOLDS_MANY)
-    return reading.format == "folder" or bool(lists_words_or_labels)
+def _lists_beside(folder: Folder) -> set[str]:
+    """The files that list words or labels, and so cannot be a split or a dataset by themselves."""
+    listed = [file for file in folder.sidecars if file.suffix == ".mat" or file.suffix not in _HOLDS_MANY]
+    names = {file.name for file in listed if _ALWAYS_A_LIST.search(file.name)}
+    # Any other, such as train.label or y_train.csv, only if there is a file that it goes with.
+    for file in folder.sorted() if len(names) < len(folder.sidecars) else ():
+        if isinstance(file, File) and file not in folder.sidecars:
+            names |= {other.name for other in fitting_sidecars(replace(file, sidecars=folder.sidecars), "labels")}
+    return names
 
 
 def _is_collection(file: File, reading: Reading) -> bool:
@@ -88,7 +104,7 @@ def _splits(folder: Folder, data: list[Node], splits: dict[str, str | None], rea
     for split in dict.fromkeys(SPLITS.values()):
         parts = [child for child in data if splits[child.name] == split]
         # Shards differ only in their numbers. Other files of one split may be two copies, or texts and labels.
-        if len({re.sub(r"\d+", "", part.name) for part in parts}) > 1:
+        if len({_SHARD.sub("", part.name) for part in parts}) > 1:
             raise InputError(
                 f"{folder.where}: {parts[0].name} and {parts[-1].name} could each be the {split} split. "
                 "Keep one of them there, or name the files in a card."
@@ -109,7 +125,8 @@ def _labelled(folder: Folder, reading: Reading) -> Iterator[Documents]:
     files: list[tuple[File, object, str | None]] = [] if groups else [(file, None, None) for file in loose]
     for group in groups:
         unlabelled = SPLITS.get(group.name.lower()) == "unlabelled"
-        files += [(file, None, "unlabelled") if unlabelled else (file, group.name, None) for file in group.walk()]
+        label = Named((group.name,))
+        files += [(file, None, "unlabelled") if unlabelled else (file, label, None) for file in group.walk()]
     if reading.format != "folder" and (table := next((f for f, *_ in files if f.suffix in _HOLDS_MANY), None)):
         raise InputError(
             f"{table.where} looks like a table among files that are one document each. "

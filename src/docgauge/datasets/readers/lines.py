@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from docgauge.datasets.options import Reading
 from docgauge.datasets.readers import Reader, numbered_lines
+from docgauge.datasets.readers.columns import Row
 from docgauge.datasets.readers.documents import Documents
-from docgauge.datasets.readers.rows import Row, from_rows
+from docgauge.datasets.readers.rows import from_rows
 from docgauge.datasets.sources.files import File
 from docgauge.datasets.sources.plain_text import preview
 from docgauge.errors import InputError
@@ -19,32 +20,30 @@ def read(file: File, reading: Reading) -> Iterator[Documents]:
     start = re.split(r"[\r\n]+", preview(file, reading.encoding))[reading.skip_rows :]
     top = [line for line in start if line.strip()][:50]
     pattern = re.compile(reading.line_pattern) if reading.line_pattern else None
-    fasttext = bool(top) and top[0].startswith("__label__")
+    # fastText takes a label anywhere in a line.
+    fasttext = bool(top) and (
+        top[0].startswith("__label__") or 2 * sum("__label__" in line for line in top) >= len(top)
+    )
     if not (pattern or fasttext or reading.format):
         _refuse_table(file, top)
     if reading.label_column and not pattern:
         raise InputError(f"{file.where} has no header, so no column {reading.label_column!r}. See --columns.")
 
-    if not (pattern or fasttext) and reading.label_column is None:
-        for beside in file.sidecars:
-            if "labels" in beside.name.lower():
-                notes.append(f"{beside.name} was not read. Labels belong in a table with their texts.")
-
     def rows() -> Iterator[Row]:
         for number, line in numbered_lines(file, reading, notes):
             if not line.strip():
-                yield number, "", None, None
+                yield number, ("",), None, None
             elif pattern:
                 if not (match := pattern.fullmatch(line)):
                     raise InputError(f"{file.where}, line {number}: {line[:60]!r} does not match --line-pattern.")
                 found = match.groupdict("")
-                yield number, found["text"], found.get("label"), found.get("split")
+                yield number, (found["text"],), found.get("label"), found.get("split")
             elif fasttext:
-                yield number, _FASTTEXT.sub("", line), _FASTTEXT.findall(line), None
+                yield number, (_FASTTEXT.sub("", line),), _FASTTEXT.findall(line), None
             else:
-                yield number, line, None, None
+                yield number, (line,), None, None
 
-    return from_rows(rows(), reading, f"{file.where}, line", notes)
+    return from_rows(rows(), f"{file.where}, line", notes)
 
 
 def _refuse_table(file: File, top: list[str]) -> None:

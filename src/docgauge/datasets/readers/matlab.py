@@ -10,7 +10,8 @@ import numpy as np
 from docgauge.datasets.options import Reading
 from docgauge.datasets.readers import Reader
 from docgauge.datasets.readers.documents import Documents
-from docgauge.datasets.readers.matrices import from_counts, name_words, sidecar
+from docgauge.datasets.readers.matrices import from_counts, name_words
+from docgauge.datasets.readers.sidecars import sidecar
 from docgauge.datasets.sources.files import File
 from docgauge.errors import InputError
 

@@ -1,6 +1,5 @@
 """Documents that come as a matrix of counts."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,13 +10,11 @@ from scipy import sparse
 from docgauge.datasets.options import Reading, checked_vocabulary
 from docgauge.datasets.packed import Packed
 from docgauge.datasets.readers.documents import Documents
-from docgauge.datasets.readers.rows import parse_labels
+from docgauge.datasets.readers.sidecars import sidecar
 from docgauge.datasets.sources import limits
 from docgauge.datasets.sources.files import File
 from docgauge.datasets.sources.plain_text import word_list
 from docgauge.errors import InputError
-
-_KINDS = {"words": r"vocabulary|vocab|words", "labels": r"labels"}
 
 
 def from_counts(rows: ArrayLike, words: ArrayLike, counts: ArrayLike, shape: tuple[int, int], where: str) -> Documents:
@@ -41,17 +38,9 @@ def from_counts(rows: ArrayLike, words: ArrayLike, counts: ArrayLike, shape: tup
     return Documents([None] * shape[0], [None] * shape[0], tokens=tokens, width=shape[1], ordered=False)
 
 
-def with_sidecars(documents: Documents, file: File, reading: Reading) -> Documents:
-    """Names the words and labels from the lists beside a file."""
+def with_words_beside(documents: Documents, file: File, reading: Reading) -> Documents:
     if words := sidecar(file, "words"):
         name_words(documents, word_list(words, reading.encoding), words.where)
-    if not any(documents.labels) and (listed := sidecar(file, "labels")):
-        labels = parse_labels(word_list(listed, reading.encoding), reading.label_separator, f"{listed.where}, line", 1)
-        if len(labels) != len(documents):
-            raise InputError(
-                f"{listed.where} has {len(labels):,} labels, but {file.name} has {len(documents):,} documents."
-            )
-        documents.labels = labels
     return documents
 
 
@@ -82,24 +71,3 @@ def named_words(documents: Documents, given: Sequence[str] | None, first_id: int
         documents.notes.append("The words have no names, so they are called w1, w2 and so on. --vocabulary names them.")
     name_words(documents, names or [f"w{number}" for number in range(1, documents.width + 1)], "The vocabulary")
     return documents
-
-
-def sidecar(file: File, kind: str) -> File | None:
-    """`vocab.kos.txt` goes with `docword.kos.txt`, and a bare `vocab.txt` with any file that has no list of its own."""
-    own = _terms(file.name) - {"docword", "bagofwords"}
-    fitting = [
-        (len(terms), other)
-        for other in file.sidecars
-        if re.search(_KINDS[kind], other.name, re.IGNORECASE) and other.name != file.name
-        if (terms := _terms(re.sub(_KINDS[kind], "", other.name, flags=re.IGNORECASE))) <= own
-    ]
-    best = [other for shared, other in fitting if shared == max(shared for shared, _ in fitting)]
-    if len(best) > 1:
-        raise InputError(
-            f"{best[0].where} and {best[1].name} could each list the {kind} of {file.name}. Move one away."
-        )
-    return best[0] if best else None
-
-
-def _terms(name: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", name.lower())) - {"txt", "gz", "bz2", "xz", "mat"}

@@ -9,6 +9,7 @@ from docgauge.datasets.readers.documents import SPLITS, Documents
 from docgauge.datasets.readers.folder import read_files
 from docgauge.datasets.sources.files import File, Folder, descend
 from docgauge.datasets.sources.plain_text import word_list
+from docgauge.datasets.truth.written import Named
 from docgauge.errors import InputError
 
 
@@ -26,7 +27,7 @@ def read(folder: Folder, reading: Reading) -> Iterator[Documents]:
         file = descend(folder, PurePosixPath(path))
         if not isinstance(file, File):
             raise InputError(f"{index.where} lists {path!r}, which is a folder.")
-        files.append((file, labels, SPLITS.get(path.split("/")[0].lower())))
+        files.append((file, Named(tuple(labels)), SPLITS.get(path.split("/")[0].lower())))
     return read_files(files, reading, folder.where)
 
 

@@ -5,35 +5,46 @@ from dataclasses import replace
 
 from docgauge.datasets.options import Reading, read_vocabulary
 from docgauge.datasets.packed import Packed
-from docgauge.datasets.readers import Reader, member, numbered_lines
-from docgauge.datasets.readers.documents import Documents
-from docgauge.datasets.readers.rows import Row, from_rows
-from docgauge.datasets.sources.files import Folder
-from docgauge.errors import InputError
+from docgauge.datasets.readers import Reader, member, table
+from docgauge.datasets.readers.documents import SPLITS, Documents, concatenate
+from docgauge.datasets.sources.files import File, Folder
+from docgauge.datasets.sources.plain_text import preview
+from docgauge.datasets.truth.meaning import may_be_several, one_or_several
 
 
 def read(folder: Folder, reading: Reading) -> Iterator[Documents]:
     corpus = member(folder, "corpus.tsv")
     vocabulary = read_vocabulary(member(folder, "vocabulary.txt"), reading.encoding)
     ids = {word: index for index, word in enumerate(vocabulary)}
-    notes: list[str] = []
+    documents = concatenate(table.read(corpus, _as_table(corpus, reading)))
+    if reading.label_separator is None and _joins_labels(documents):
+        documents.labels = [tuple(label.split()) if isinstance(label, str) else label for label in documents.labels]
+        documents.notes.append("Spaces were taken to stand between labels. --label-separator none keeps them whole.")
+    tokens = ([ids.get(word, len(ids)) for word in text.split()] for text in documents.texts or ())
+    yield replace(documents, tokens=Packed.from_documents(tokens), vocabulary=vocabulary)
 
-    def rows() -> Iterator[Row]:
-        width = None
-        for number, line in numbered_lines(corpus, reading, notes):
-            cells = line.split("\t")
-            width = width or min(3, len(cells))
-            if len(cells) != width:
-                raise InputError(
-                    f"{corpus.where}, line {number}: this row has {len(cells)} cells, where {width} belong. "
-                    "They are the text, the split and the label."
-                )
-            text, split, label = [*cells, None, None][:3]
-            yield number, text, label, split
 
-    for chunk in from_rows(rows(), reading, f"{corpus.where}, line", notes):
-        documents = ([ids.get(word, len(ids)) for word in text.split()] for text in chunk.texts or ())
-        yield replace(chunk, tokens=Packed.from_documents(documents), vocabulary=vocabulary)
+def _as_table(corpus: File, reading: Reading) -> Reading:
+    """The file has no header. A spreadsheet may have changed its tabs, so the first row's split shows the delimiter."""
+    first = next(iter(preview(corpus, reading.encoding).lstrip("\r\n").splitlines()[reading.skip_rows :]), "")
+    rows = {mark: [cell.strip('" ') for cell in first.rstrip(mark).split(mark)] for mark in reading.delimiter or "\t;,"}
+    fitting = (mark for mark, cells in rows.items() if len(cells) > 1 and cells[1].lower() in SPLITS)
+    delimiter = next(fitting, reading.delimiter or "\t")
+    width = len(rows[delimiter])
+    # An empty label on the first row hides its column.
+    columns = ("text", "split", "label", *["other"] * width)[: max(width, min(3, first.count(delimiter) + 1))]
+    label = "label" if "label" in columns and reading.label_column != "" else ""
+    return reading.model_copy(update={"columns": columns, "delimiter": delimiter, "label_column": label})
+
+
+def _joins_labels(documents: Documents) -> bool:
+    """OCTIS puts spaces between a document's labels, and does not record it. One label can hold a space too."""
+    labels = {label: place for label, place in documents.places.items() if isinstance(label, str)}
+    if any(" " in label and set(label.split()) <= labels.keys() for label in labels):
+        return True
+    if doubtful := may_be_several(labels, " "):
+        raise one_or_several(labels[doubtful], doubtful, " ")
+    return False
 
 
 READER = Reader(Folder, lambda folder, reading: {"corpus.tsv", "vocabulary.txt"} <= folder.children.keys(), read)

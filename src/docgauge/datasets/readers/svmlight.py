@@ -11,9 +11,9 @@ import numpy as np
 
 from docgauge.datasets.options import Reading, read_vocabulary
 from docgauge.datasets.readers import Reader, numbered_lines
-from docgauge.datasets.readers.documents import Documents, Label
-from docgauge.datasets.readers.matrices import from_counts, sidecar
-from docgauge.datasets.readers.rows import LabelParser
+from docgauge.datasets.readers.documents import Documents
+from docgauge.datasets.readers.matrices import from_counts
+from docgauge.datasets.readers.sidecars import sidecar
 from docgauge.datasets.sources import limits
 from docgauge.datasets.sources.files import File
 from docgauge.datasets.sources.plain_text import preview
@@ -33,18 +33,16 @@ def recognises(file: File, reading: Reading) -> bool:
 
 
 def read(file: File, reading: Reading) -> Iterator[Documents]:
-    parser = LabelParser("," if reading.label_separator is None else reading.label_separator, f"{file.where}, line")
-    labels: list[Label] = []
-    numbers, lengths, first_unlabelled = array("d"), [], None
+    labels: list[tuple[int, object]] = []
+    numbers, lengths = array("d"), []
     for number, whole in numbered_lines(file, reading, []):
         line = whole.partition("#")[0].strip()
         if not line:
             continue
         if not (match := _LINE.fullmatch(line)):
             raise InputError(f"{file.where}, line {number}: expected a label and word:count pairs: {line[:60]!r}.")
-        labels.append(None if reading.label_column == "" else parser.parse(match[1], number))
-        if labels[-1] is None:
-            first_unlabelled = first_unlabelled or f"{file.where}, line {number}"
+        label = None if reading.label_column == "" else match[1]
+        labels.append((number, label.split(",") if label and reading.label_separator is None else label))
         pairs = match[2].replace(":", " ").split()
         numbers.extend(map(float, pairs))
         lengths.append(len(pairs) // 2)
@@ -53,7 +51,8 @@ def read(file: File, reading: Reading) -> Iterator[Documents]:
     limits.check_matrix(file.where, words=width)
     rows = np.repeat(np.arange(len(labels)), lengths)
     documents = from_counts(rows, words.astype(np.int64), counts, (len(labels), width), file.where)
-    documents.labels, documents.first_unlabelled, documents.first_id_open = labels, first_unlabelled, file.where
+    documents.set_labels(labels, f"{file.where}, line")
+    documents.first_id_open = file.where
     if listed := sidecar(file, "words"):
         documents.vocabulary = read_vocabulary(listed, reading.encoding)
     yield documents

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from docgauge.datasets.options import Reading
 from docgauge.datasets.readers import Reader, numbered_lines
 from docgauge.datasets.readers.documents import Documents
-from docgauge.datasets.readers.matrices import from_counts, with_sidecars
+from docgauge.datasets.readers.matrices import from_counts, with_words_beside
 from docgauge.datasets.sources import limits
 from docgauge.datasets.sources.files import File
 from docgauge.datasets.sources.plain_text import preview
@@ -38,7 +38,7 @@ def read(file: File, reading: Reading) -> Iterator[Documents]:
     rows, columns, counts = np.concatenate(blocks).T
     if len(counts) != declared:
         raise InputError(f"{file.where} declares {declared:,} entries, but holds {len(counts):,}.")
-    yield with_sidecars(from_counts(rows - 1, columns - 1, counts, (documents, words), file.where), file, reading)
+    yield with_words_beside(from_counts(rows - 1, columns - 1, counts, (documents, words), file.where), file, reading)
 
 
 def _entries(block: list[tuple[int, str]], documents: int, words: int, where: str) -> NDArray[np.int64]:

@@ -56,6 +56,8 @@ class Card(Source):
     source: str = ""
     terms: str = ""
     citation: str = ""
+    collection: str = ""
+    """Shared by the cards that draw on the same documents, whose results are therefore not independent."""
     files: dict[Annotated[str, Field(pattern=r"^[^/\\.][^/\\]*$")], Download] = {}
     sources: tuple[Source, ...] = ()
 
@@ -67,9 +69,8 @@ class Card(Source):
 
     @property
     def about(self) -> dict[str, str]:
-        return {
-            key: getattr(self, key).strip() for key in ("title", "source", "terms", "citation") if getattr(self, key)
-        }
+        keys = ("title", "source", "terms", "citation", "collection")
+        return {key: getattr(self, key).strip() for key in keys if getattr(self, key)}
 
 
 def read_card(path: Path) -> Card:

@@ -61,7 +61,8 @@ def fetch(name: str, download: Download) -> Path:
                 except InputError as error:
                     faults.append(f"{origin}: {error}")
     except OSError as error:
-        faults.append(f"cannot write to the cache, which DOCGAUGE_CACHE can move: {error}")
+        reason = f"{error.strerror or error}, in the cache, which DOCGAUGE_CACHE can move"
+        raise OSError(error.errno, reason, error.filename or str(target)) from None
     reasons = "".join(f"\n  {fault}" for fault in faults)
     raise InputError(
         f"Cannot get {name}.{reasons}\n"

@@ -13,15 +13,16 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from docgauge.datasets.sources import limits
 from docgauge.errors import InputError
 
-SIDECAR = re.compile(r"(vocab|words|labels)(ulary)?([._-].*)?|.+[._-](vocab|vocabulary|words|labels)(\.\w+)*", re.I)
-"""Names of files that list the words or the labels of a bag-of-words file beside them."""
+_LISTS = "vocab|vocabulary|words|labels?|gnd|y|targets"
+SIDECAR = re.compile(rf"({_LISTS})([._-].*)?|.+[._-]({_LISTS})(\.\w+)*", re.IGNORECASE)
+"""Names of files that may list the words or the labels of a file beside them."""
 
 _PACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
@@ -71,6 +72,10 @@ class Folder:
     @property
     def name(self) -> str:
         return os.path.basename(self.where)
+
+    @cached_property
+    def sidecars(self) -> tuple[File, ...]:
+        return tuple(file for file in self.sorted() if isinstance(file, File) and SIDECAR.fullmatch(file.name))
 
     def sorted(self) -> list["File | Folder"]:
         """The order in an archive or on a disk means nothing."""

@@ -2,18 +2,20 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, TypeGuard
 
 from docgauge.datasets.options import Options
 from docgauge.datasets.readers import read
-from docgauge.datasets.readers.documents import Documents
+from docgauge.datasets.readers.documents import SPLITS, Documents
 from docgauge.datasets.sources.card import Card, Part, Source, card_paths, read_card
 from docgauge.datasets.sources.fetch import fetch, find
 from docgauge.datasets.sources.files import File, Node, content_digest, descend, disk_file, open_path
 from docgauge.errors import InputError, unknown
+
+PathForEachSplit = Mapping[str, str | os.PathLike[str]]
 
 
 @dataclass(frozen=True)
@@ -57,14 +59,29 @@ class Origin:
                 yield documents.assigned(place.split, place.label)
 
 
-def locate(source: str | os.PathLike[str], options: dict[str, Any], study: Path | None = None) -> Origin:
+def is_path_for_each_split(source: object) -> TypeGuard[PathForEachSplit]:
+    if not isinstance(source, Mapping) or not source:
+        return False
+    return all(str(key).lower() in SPLITS and isinstance(path, str | os.PathLike) for key, path in source.items())
+
+
+def locate(
+    source: str | os.PathLike[str] | PathForEachSplit,
+    options: Mapping[str, Any],
+    study: Path | None = None,
+    defaults: Mapping[str, Any] | None = None,
+) -> Origin:
     """A string that is the name of a card means that card. `./name` reaches a file or folder of the same name."""
+    defaults = defaults or {}
+    if isinstance(source, Mapping):
+        places = [Place(Path(path).expanduser(), split=SPLITS[key.lower()]) for key, path in source.items()]
+        return Origin("data", places, Options.parse(defaults, options))
     cards = card_paths(study)
     if isinstance(source, str) and source in cards:
         first, *others = cards[source]
         if others:
             raise InputError(f"{others[0]} has the name of a built-in dataset. Rename it, or give its path.")
-        return _from_card(first, options)
+        return _from_card(first, options, defaults)
     path = Path(source).expanduser()
     if not os.fspath(source) or not os.path.exists(path):
         if re.match(r"https?://", str(source)):
@@ -73,14 +90,14 @@ def locate(source: str | os.PathLike[str], options: dict[str, Any], study: Path 
             raise InputError(f"{unknown('dataset', source, cards)} Or give the path of a file or folder.")
         raise InputError(f"There is no file or folder {path}.")
     if path.suffix.lower() == ".toml" and path.is_file():
-        return _from_card(path, options)
+        return _from_card(path, options, defaults)
     name = Path(os.path.abspath(path)).name
     if not path.is_dir():
         name = Path(re.sub(r"\.(gz|bz2|xz)$", "", name, flags=re.IGNORECASE)).stem
-    return Origin(name, [Place(path)], Options.parse(options))
+    return Origin(name, [Place(path)], Options.parse(defaults, options))
 
 
-def _from_card(path: Path, options: dict[str, Any]) -> Origin:
+def _from_card(path: Path, options: Mapping[str, Any], defaults: Mapping[str, Any]) -> Origin:
     card = read_card(path)
     sources = card.sources or (card,)
 
@@ -96,7 +113,7 @@ def _from_card(path: Path, options: dict[str, Any]) -> Origin:
             raise InputError(f"{path}: {error}") from None
     source, files = _obtain(card, sources, path.parent)
     places = [_place(part, files, path) for part in source.all_parts]
-    return Origin(path.stem, places, Options.parse(*layers(source), options), card.about)
+    return Origin(path.stem, places, Options.parse(defaults, *layers(source), options), card.about)
 
 
 def _obtain(card: Card, sources: tuple[Source, ...], folder: Path) -> tuple[Source, dict[str, Path]]:

@@ -129,6 +129,7 @@ def _recipe(recipe: Mapping[str, Any]) -> str:
     def brief(value: Any) -> Any:
         return counted(len(value), "word") if isinstance(value, list | tuple) and len(value) > 8 else value
 
+    recipe = Recipe.stored(recipe).model_dump(mode="json") if recipe else {}
     defaults = Recipe().model_dump(mode="json")
     stated = {
         key: value for key, value in recipe.items() if key in _ALWAYS_SHOWN or repr(value) != repr(defaults.get(key))

@@ -1,0 +1,110 @@
+"""From text to tokens. Saved models depend on each version, so a change in behaviour is a new version."""
+
+import re
+import string
+import unicodedata
+from functools import cached_property
+
+import regex
+
+from docgauge.datasets.recipe import LETTER_RUNS, Recipe
+
+_RUN = r"[\p{L}\p{Nd}][\p{L}\p{M}\p{Nd}]*"
+WHOLE_WORDS = rf"{_RUN}(?:['_]{_RUN})*"
+"""The tokens of version 2: runs of letters and digits, joined by single apostrophes or underscores."""
+
+_NO_WORD = regex.compile(r"\P{L}*|\p{Latin}\p{M}*")
+# UAX 29 breaks a word at a zero-width space, and at signs that NFKC would glue to it as letters or digits.
+_BREAKS = regex.compile(r"[\u200b™℠]|[^\P{No}₀-₉]")
+# It looks through these, such as soft hyphens, joiners and marks of direction.
+_INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Word_Break=Format}]")
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_APOSTROPHES = re.compile("[’‘ʼ´]")
+_LOOSE_JOINER = re.compile(rb"['_](?:(?<![a-z0-9\x80-\xff].)|(?![a-z0-9\x80-\xff]))")
+
+_ENDINGS = ("'s", "'d", "'ll", "'ve", "'re", "'m")
+_NEGATED = "ai are ca could did does do had has have is might must need sha should was were wo would".split()
+
+
+def _keeping(characters: str) -> bytes:
+    """A table that makes ASCII small, turns the rest of it into spaces, and leaves other characters' bytes alone."""
+    return bytes(byte if byte > 127 or chr(byte) in characters else 32 for byte in range(256)).lower()
+
+
+_KEPT = {1: _keeping(string.ascii_letters), 2: _keeping(string.ascii_letters + string.digits + "'_")}
+
+
+def fold(text: str, lowercase: bool = True) -> str:
+    """One spelling for what reads alike: Unicode's NFKC_Casefold, with one apostrophe and one dotted i."""
+    if "\x1b" in text:
+        text = _TERMINAL_COLOUR.sub("", text)
+    if text.isascii():
+        return text.lower() if lowercase else text
+    text = _INVISIBLE.sub("", _BREAKS.sub(" ", _APOSTROPHES.sub("'", text)))
+    text = unicodedata.normalize("NFKC", text)
+    if not lowercase:
+        return text
+    return unicodedata.normalize("NFKC", text.casefold().replace("i\u0307", "i"))
+
+
+class Tokeniser:
+    def __init__(self, recipe: Recipe) -> None:
+        self._recipe = recipe
+        own = LETTER_RUNS if recipe.tokeniser == 1 else WHOLE_WORDS
+        self._find = regex.compile(own if recipe.token_pattern is None else recipe.token_pattern).findall
+
+    def normalise(self, text: str) -> str:
+        if self._recipe.tokeniser == 2:
+            return fold(text, self._recipe.lowercase)
+        text = unicodedata.normalize("NFC", text)
+        # A small letter can compose with a mark that its capital could not.
+        return unicodedata.normalize("NFC", text.lower()) if self._recipe.lowercase else text
+
+    def split(self, text: str) -> list[str]:
+        """The tokens of a text, those that `drops` included."""
+        if self._recipe.token_pattern is not None or not self._recipe.lowercase:
+            return list(self._find(self.normalise(text)))
+        # What follows is several times faster than the pattern, and equal to it but for single letters.
+        if text.isascii() and "\x1b" not in text:
+            return self._pieces(text)
+        tokens = []
+        for piece in self._pieces(self.normalise(text)):
+            if piece.isascii():
+                tokens.append(piece)
+            else:
+                tokens += self._find(piece)
+        return tokens
+
+    def drops(self, token: str) -> bool:
+        """Whether a token counts as neither known nor unknown: a stop word, a number or a single Latin letter."""
+        if not token or token in self.stop_words:
+            return True
+        if self._recipe.token_pattern is not None:
+            return False
+        if self._recipe.tokeniser == 1:
+            return len(token) == 1 and token in string.ascii_lowercase
+        return _NO_WORD.fullmatch(token) is not None
+
+    @cached_property
+    def stop_words(self) -> frozenset[str]:
+        listed = self._recipe.stop_words or ()
+        if listed == "english":
+            return self._english()
+        if self._recipe.tokeniser == 1:
+            return frozenset(map(self.normalise, listed))
+        return frozenset(token for word in listed for token in self.split(word))
+
+    def _english(self) -> frozenset[str]:
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+        words = set(ENGLISH_STOP_WORDS)
+        if self._recipe.tokeniser == 2:
+            # The list was made for a tokeniser that cuts "it's" and "don't" in two.
+            words |= {word + ending for word in words for ending in _ENDINGS} | {f"{verb}n't" for verb in _NEGATED}
+        return frozenset(words)
+
+    def _pieces(self, text: str) -> list[str]:
+        kept = text.encode("utf-8", "replace").translate(_KEPT[self._recipe.tokeniser])
+        if b"'" in kept or b"_" in kept:
+            kept = _LOOSE_JOINER.sub(b" ", kept)
+        return kept.decode().split()
