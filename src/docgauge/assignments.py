@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from typing import Any
+
+from pydantic import ValidationError
 
 from docgauge.errors import InputError
 from docgauge.settings import Configurable, fields_of
@@ -27,11 +28,19 @@ def typed(cls: type[Configurable], values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _reading(cls: type, name: str, text: str) -> Any:
-    for reading in (_literal(text), text, [_literal(part) for part in text.strip("[]()").split(",") if part]):
-        with suppress(KeyError, ValueError):
+    several = [_literal(part) for part in text.strip("[]()").split(",") if part]
+    readings = [_literal(text), text, several]
+    misfits = []
+    for reading in readings if name in fields_of(cls) else ():
+        try:
             fields_of(cls)[name].validate_python(reading)
             return reading
-    return text  # The constructor will say what is wrong with it.
+        except ValidationError as error:
+            fault = error.errors()[0]
+            if fault["loc"] or not fault["type"].endswith("_type"):
+                misfits.append(reading)
+    # The constructor will say what is wrong, and says it best of a reading that has the field's type.
+    return next(iter(misfits), text)
 
 
 def _literal(text: str) -> Any:

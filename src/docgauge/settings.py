@@ -60,7 +60,7 @@ class Configurable:
             if value is _REQUIRED:
                 raise InputError(f"{self.name} needs the parameter {key!r}.")
             try:
-                setattr(self, key, adapter.validate_python(value))
+                setattr(self, key, validated(adapter, value))
             except ValidationError as error:
                 reason = error.errors()[0]["msg"].removeprefix("Value error, ")
                 raise InputError(f"{self.name}.{key} cannot be {value!r}. {reason}.") from None
@@ -86,6 +86,17 @@ class Configurable:
     def __repr__(self) -> str:
         values = ", ".join(f"{key}={getattr(self, key)!r}" for key in fields_of(type(self)))
         return f"{type(self).__name__}({values})"
+
+
+def validated(adapter: TypeAdapter[Any], value: Any) -> Any:
+    """One number stands for a list of one, where the field takes several."""
+    try:
+        return adapter.validate_python(value)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        if fault["loc"] or fault["type"] not in ("tuple_type", "list_type") or not isinstance(value, int | float):
+            raise
+    return adapter.validate_python([value])
 
 
 def fields_of(cls: type) -> dict[str, TypeAdapter[Any]]:
