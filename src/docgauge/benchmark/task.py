@@ -1,8 +1,9 @@
 """The interface of a task, and the trained model as a task sees it."""
 
+import copy
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +14,15 @@ from docgauge.datasets.dataset import Dataset, Labels, Split
 from docgauge.errors import InputError, Lacking, TrainingDiverged
 from docgauge.models.base import Model
 from docgauge.settings import Configurable
+
+T = TypeVar("T")
+
+
+def lent(data: T, user: Configurable) -> T:
+    """A copy, unless `user` runs only our own code. What a plugin changes in place then reaches no score."""
+    module = type(user).__module__
+    is_ours = module.startswith("docgauge.") and ".adapters." not in module
+    return data if is_ours else copy.deepcopy(data)
 
 
 @dataclass(eq=False)
@@ -39,14 +49,26 @@ class Subject:
         """(documents, dimensions), finite float32; CSR where the model's is sparse."""
         if split not in self._embeddings:
             corpus = getattr(self.data, split)
-            raw: Any = self.model.embed(corpus)
+            raw: Any = self.model.embed(lent(corpus, self.model))
             vectors = sparse.csr_matrix(raw, dtype=np.float32) if sparse.issparse(raw) else np.asarray(raw, np.float32)
+            vectors = lent(vectors, self.model)  # It may be a buffer that the model fills again.
             if vectors.ndim != 2 or vectors.shape[0] != len(corpus):
                 raise InputError(f"{self.model.name} embedded {len(corpus)} documents in shape {vectors.shape}.")
             if not np.isfinite(vectors.data if sparse.issparse(vectors) else vectors).all():
                 raise TrainingDiverged(f"{self.model.name} gave an embedding that is not finite.")
+            for other, earlier in self._embeddings.items():
+                if earlier.shape[1] != vectors.shape[1]:
+                    raise InputError(
+                        f"{self.model.name} embedded {other} in {earlier.shape[1]:,} dimensions and {split} in "
+                        f"{vectors.shape[1]:,}. Learn the columns in `fit`, so that all documents have the same."
+                    )
             self._embeddings[split] = vectors
         return self._embeddings[split]
+
+    def lent_to(self, user: Configurable) -> "Subject":
+        """For a task or a criterion."""
+        data, targets, embeddings = lent((self.data, self.targets, self._embeddings), user)
+        return replace(self, data=data, targets=targets, _embeddings=embeddings)
 
 
 class Task(Configurable):

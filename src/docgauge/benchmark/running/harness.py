@@ -18,8 +18,9 @@ from docgauge.benchmark.criterion import Criterion
 from docgauge.benchmark.registry import shared_criteria
 from docgauge.benchmark.running.environment import Meter
 from docgauge.benchmark.store.records import Best, standing_in
-from docgauge.benchmark.task import Subject
+from docgauge.benchmark.task import Subject, lent
 from docgauge.catalogue.versions import is_built_in
+from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.dataset import Dataset
 from docgauge.disk import durably_replacing
 from docgauge.errors import DocgaugeWarning, InputError, NotApplicable, TrainingDiverged
@@ -75,13 +76,13 @@ def train(
 ) -> Trained:
     """Fit `model` on the training documents, looking at dev after its passes if it has any."""
     blind, criteria = data.without_test(), criteria or shared_criteria()
+    corpus, dev = lent((blind.training, blind.dev), model)
     trained, meter = Trained(model, data), Meter()
     if model.can("fit_epochs"):
-        _Passes(trained, blind, criteria, meter, checkpoints).run()
+        _Passes(trained, blind, criteria, meter, checkpoints).run(corpus, dev)
     else:
-        corpus = blind.training
         with meter.running():
-            model.fit(corpus, blind.dev)
+            model.fit(corpus, dev)
         subject = Subject(model, blind)
         trained.selected = {each.name: _best(each, value) for each, value in _dev_scores(subject, criteria).items()}
         trained._embeddings[""] = subject._embeddings
@@ -137,10 +138,10 @@ class _Passes:
         self.checked = -1
         self.stale = 0
 
-    def run(self) -> None:
+    def run(self, corpus: Corpus, dev: Corpus) -> None:
         model, curve = self.model, self.trained.curve
         patience = getattr(model, "patience", None) or DEFAULT_PATIENCE
-        passes, kept = self._start(), time.monotonic()
+        passes, kept = self._start(corpus, dev), time.monotonic()
         with progress(None, model.name, getattr(model, "epochs", None), "epoch") as bar:
             bar.update(len(curve))
             while self.stale < patience and self._advance(passes):
@@ -156,8 +157,7 @@ class _Passes:
         if close := getattr(passes, "close", None):
             close()
 
-    def _start(self) -> Iterator[Any]:
-        corpus, dev = self.blind.training, self.blind.dev
+    def _start(self, corpus: Corpus, dev: Corpus) -> Iterator[Any]:
         kept = self.checkpoints and _read_checkpoint(self.checkpoints.file)
         if not kept or not isinstance(self.model, IterativeModel):
             with self.meter.running():
@@ -239,7 +239,7 @@ def _dev_scores(subject: Subject, criteria: Sequence[Criterion]) -> dict[Criteri
     for criterion in criteria:
         if len(subject.data.dev) and criterion.applies(subject.model, subject.data):
             with suppress(NotApplicable):
-                scores[criterion] = value = float(criterion.score(subject))
+                scores[criterion] = value = float(criterion.score(subject.lent_to(criterion)))
                 if not math.isfinite(value):
                     raise TrainingDiverged(f"{subject.model.name} diverged: its dev {criterion.name} is {value}.")
     return scores

@@ -20,7 +20,7 @@ from docgauge.benchmark.score import Score
 from docgauge.benchmark.store.folder import CHECKPOINT, ERROR_LOG, FIT, WEIGHTS, JobRecords
 from docgauge.benchmark.store.records import Environment, Exhibits, Fit, Reason, Scoring, Traits, standing_in
 from docgauge.benchmark.store.serial import as_json, write_record, write_scorings
-from docgauge.benchmark.task import Subject, Task
+from docgauge.benchmark.task import Subject, Task, lent
 from docgauge.errors import DocgaugeWarning, InputError, NotApplicable, TrainingDiverged, routing_warnings
 from docgauge.models.base import Model
 from docgauge.models.compute.runtime import use_device
@@ -153,13 +153,13 @@ class _Execution:
         for task in self.pending:
             if task.criterion is criterion:
                 with self._guarding(task, selection):
-                    scores = task.task.score(replace(subject, targets=task.targets))
+                    scores = task.task.score(replace(subject, targets=task.targets).lent_to(task.task))
                     self._keep(task, scores=_checked(scores, task.task), selection=selection)
 
     def _score_references(self) -> None:
         for task in self.pending:
             with self._guarding(task, ""):
-                found = task.task.reference(self.job.data)
+                found = task.task.reference(lent(self.job.data, task.task))
                 scores = [score for name in found for score in _checked(found[name], task.task)]
                 owners = [name for name in found for _ in found[name]]
                 self._keep(task, scores=scores, owners=owners, environment=self.here)
