@@ -9,7 +9,7 @@ import docgauge as dg
 
 SOURCE = Path(dg.__file__).parent
 LAYERS = [
-    {"assignments", "disk", "errors", "progress", "settings", "study", "text", "catalogue"},
+    {"assignments", "disk", "errors", "locks", "ownership", "progress", "settings", "study", "text", "catalogue"},
     {"datasets"},
     {"models"},
     {"benchmark"},

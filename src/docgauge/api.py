@@ -11,10 +11,11 @@ from docgauge.benchmark.planning.plan import Request, Wanted, declared_metrics, 
 from docgauge.benchmark.planning.suite import Suite, read_suite, study_of
 from docgauge.benchmark.running import runner
 from docgauge.benchmark.running.executors import Resources
+from docgauge.benchmark.store import scores_csv
 from docgauge.benchmark.store.folder import Store
 from docgauge.benchmark.store.reading import read_entries, read_suites
-from docgauge.benchmark.store.scores_csv import write_scores
 from docgauge.errors import InputError
+from docgauge.reports import folder as report_folder
 from docgauge.reports.analysis.claims import read_replication
 from docgauge.reports.results import Results
 
@@ -54,7 +55,9 @@ def run(
         with tempfile.TemporaryDirectory(prefix="docgauge-") as folder:
             runner.run(request, resources, Store(Path(folder)))
             return Results(read_entries([Path(folder)]), read_suites([Path(folder)]))
-    runner.run(request, resources, store := Store(Path(out)))
+    store = Store(Path(out))
+    require_publishable(store)
+    runner.run(request, resources, store)
     return publish(store)
 
 
@@ -88,11 +91,17 @@ def request_for(
     return request
 
 
+def require_publishable(store: Store) -> None:
+    """Refuse, before any training, a folder in which `publish` would replace a user's file."""
+    report_folder.require_writable(store.folder / "report")
+    scores_csv.require_writable(store.folder)
+
+
 def publish(store: Store) -> Results:
     """Write scores.csv and the report for all that `store` holds."""
     with store.lock("report"):
         entries = read_entries([store.folder])
-        write_scores(entries, store.folder)
+        scores_csv.write_scores(entries, store.folder)
         results = Results(entries, read_suites([store.folder]))
         if entries:
             results.write(store.folder / "report")

@@ -1,11 +1,14 @@
 """Files that are written whole or not at all, and their checksums."""
 
+import errno
 import hashlib
 import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from docgauge.errors import InputError
 
 
 @contextmanager
@@ -16,6 +19,11 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield temporary
         temporary.replace(path)
+    except OSError as error:
+        # A full disk names no file, and the temporary name would tell the user nothing.
+        if error.filename is None or str(error.filename) == str(temporary):
+            raise OSError(error.errno, error.strerror or str(error), str(path)) from error
+        raise
     finally:
         temporary.unlink(missing_ok=True)
 
@@ -46,6 +54,15 @@ def read_matching(folder: Path, pattern: str) -> dict[Path, bytes]:
         except FileNotFoundError:
             if files == sorted(folder.glob(pattern)):
                 raise
+
+
+def require_folder(folder: Path) -> None:
+    """Refuse a place where no folder can be, before the work whose result would be lost."""
+    nearest = next(place for place in (folder, *folder.absolute().parents) if os.path.lexists(place))
+    if not nearest.is_dir():
+        raise InputError(f"Nothing can be written to {folder}: {nearest} is not a folder.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(nearest))
 
 
 def flush(file: Path) -> None:

@@ -265,7 +265,7 @@ def test_a_job_that_another_run_holds_waits_while_the_others_go_on(study, monkey
     study.run(models="projection", out="first")
     (store := Store(study.out)).create()
     lock = store.lock(next(study.folder.glob("first/jobs/*")).name)
-    lock.acquire()
+    lock.take()
     monkeypatch.setattr(time, "sleep", lambda seconds: lock.release())
     study.fits()
     study.run(models=["projection", "counts"])

@@ -1,5 +1,7 @@
 """The result folder: few files, whatever is killed, copied or deleted by hand."""
 
+import errno
+import os
 import shutil
 import zipfile
 from pathlib import Path
@@ -158,3 +160,15 @@ def test_exhibits_of_older_code_are_collected_again_from_weights_and_never_by_tr
     assert shown("kept") == before
     monkeypatch.setattr(exhibits, "VERSION", 2)
     assert (shown("kept"), shown("cloned"), study.fits()) == ({"topics": [["mended"]]}, before, [])
+
+
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
+def test_a_file_system_without_locks_is_named_and_the_run_goes_on(study, monkeypatch, code):
+    def refuse(*arguments):
+        raise OSError(code, os.strerror(code))
+
+    study.run(models="projection", trials=2, out="usual")
+    monkeypatch.setattr("fcntl.flock", refuse)
+    with pytest.warns(DocgaugeWarning, match="has no locks .* only one run at a time"):
+        study.run(models="projection", trials=2)
+    assert study.scores() == study.scores("usual")

@@ -1,4 +1,5 @@
 import numpy as np
+import optuna
 import pytest
 
 import docgauge as dg
@@ -16,7 +17,7 @@ def test_each_criterion_has_its_budget_and_its_winner_is_trained_for_each_seed(s
     for entry in entries:
         tuning, pick = entry.tuning, min if entry.task == "perplexity" else max
         assert tuning.criterion == entry.selection
-        assert len(tuning.trials) == 5
+        assert (len(tuning.trials), tuning.optuna) == (5, optuna.__version__)
         assert tuning.trials[0].params == {"hidden": 3, "rate": 1.0}
         assert tuning.chosen == pick(tuning.trials, key=lambda trial: trial.value).params
         assert tuning.chosen.items() <= entry.fit.params.items()

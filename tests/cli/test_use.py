@@ -58,7 +58,7 @@ def test_train_saves_the_weights_that_the_criterion_chose(cli, toy_csv, criterio
         ("lsa toy.csv --out new --set lda.hidden=3", "PARAM=VALUE"),
         ("lsa toy.csv --out new --select perplexity", "needs a likelihood"),
         ("lsa toy.csv --out new --stream", "dbn-online can"),
-        ("lsa toy.csv --out toy.csv/new", "cannot be saved"),
+        ("lsa toy.csv --out toy.csv/new", "toy.csv is not a folder"),
         ("word2vec toy.csv --out new --set vectors=absent.bin", "no file of word vectors"),
     ],
 )

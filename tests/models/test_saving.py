@@ -78,7 +78,7 @@ def test_what_cannot_be_saved_is_refused_before_anything_is_written(toy, tmp_pat
         Keeper().save(tmp_path / "a")
     model = Keeper().fit(toy.train)
     (tmp_path / "model.json").write_text("{}")
-    with pytest.raises(dg.InputError, match="not docgauge's"):
+    with pytest.raises(dg.InputError, match="docgauge did not write it"):
         model.save(tmp_path)
     model.thing_ = object()
     with pytest.raises(dg.InputError, match=r"`thing_`.*get_state"):

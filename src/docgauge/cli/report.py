@@ -16,15 +16,19 @@ def report(
     ] = None,
 ) -> None:
     """Write the leaderboard page, tables, figures and paper.tex from stored results."""
-    from docgauge.benchmark.store.scores_csv import write_scores
+    from docgauge.benchmark.store import scores_csv
     from docgauge.reports.results import load_results
 
     if out is None and len(folders) > 1:
         raise InputError("A report on several folders needs a folder of its own. Name one with --out.")
     results, target = load_results(*folders), out or folders[0] / "report"
+    # A result folder keeps the scores.csv of its own runs.
+    with_scores = not (target / "index").is_dir() and out is not None
+    if with_scores:
+        scores_csv.require_writable(target)
     results.write(target)
-    if out is not None and not (out / "jobs").is_dir():
-        write_scores(results.entries, out)
+    if with_scores:
+        scores_csv.write_scores(results.entries, target)
     results.print()
     print(f"\nThe report is in {target}: open index.html.", file=sys.stderr)
 

@@ -60,6 +60,7 @@ def run(
     if dry_run:
         _print_jobs(runner.dry_run(request, resources, store))
         return
+    api.require_publishable(store)
     resume = f"Every finished job is in {store.folder}. Repeat the same command to resume."
     try:
         tally = runner.run(request, resources, store)

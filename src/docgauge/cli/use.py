@@ -77,9 +77,9 @@ def embed(
     from docgauge.models.saving import load_model
     from docgauge.use.export import export, writer_for
 
-    writer_for(out)
     if out.exists() and texts.exists() and out.samefile(texts):
         raise InputError(f"--out would replace the input {texts}. Name another file.")
+    writer_for(out)
     with working_on(device):
         rows, dimensions = export(load_model(folder, plugin), read_texts(texts, **data_options), out)
     print(printable(f"Wrote {rows:,} rows of {dimensions:,} dimensions to {out}."))

@@ -3,16 +3,16 @@
 import json
 from pathlib import Path
 from typing import Annotated, Any
-from uuid import uuid4
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 import docgauge
 from docgauge.catalogue.versions import code_version, is_built_in
 from docgauge.datasets.recipe import Recipe
-from docgauge.disk import checksum, flush
+from docgauge.disk import checksum, flush, replacing, require_folder
 from docgauge.errors import InputError
 from docgauge.models import state
+from docgauge.ownership import require_ours
 from docgauge.settings import Configurable
 
 FORMAT, FORMAT_VERSION = "docgauge-model", 1
@@ -37,17 +37,17 @@ class Manifest(BaseModel):
         return f"weights-{self.weights_sha256[:16]}.npz"
 
 
+def require_writable(folder: Path) -> None:
+    require_folder(folder)
+    require_ours(folder / MANIFEST, lambda file: FORMAT.encode() in file.read_bytes())
+
+
 def save_model(
     folder: Path, model: Configurable, learnt: Any, vocabulary: tuple[str, ...], recipe: Recipe, inputs_digest: str
 ) -> None:
     """If this is cut short, the folder still holds the model that it held before."""
-    if folder.is_file():
-        raise InputError(f"{folder} is a file. A model is saved as a folder.")
-    if (folder / MANIFEST).is_file() and FORMAT.encode() not in (folder / MANIFEST).read_bytes():
-        raise InputError(f"{folder} holds a {MANIFEST} that is not docgauge's. Save to another folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    draft = folder / f".{uuid4().hex}.partial"
-    try:
+    require_writable(folder)
+    with replacing(folder / MANIFEST) as draft:
         state.write(learnt, draft)
         manifest = Manifest(
             format=FORMAT,
@@ -63,11 +63,10 @@ def save_model(
             vocabulary=vocabulary,
         )
         # Weights are named by content, so replacing the manifest is the one step that switches models.
-        _publish(draft, folder / manifest.weights)
+        flush(draft)
+        draft.replace(folder / manifest.weights)
         draft.write_text(json.dumps(manifest.model_dump(mode="json"), indent=1) + "\n", encoding="ascii")
-        _publish(draft, folder / MANIFEST)
-    finally:
-        draft.unlink(missing_ok=True)
+        flush(draft)
     for earlier in folder.glob(f"weights-{'[0-9a-f]' * 16}.npz"):
         if earlier.name != manifest.weights:
             earlier.unlink(missing_ok=True)
@@ -91,8 +90,3 @@ def read_manifest(folder: Path) -> Manifest:
         raise InputError(f"{file} is damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
     except (json.JSONDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{file} is damaged: {error}.") from None
-
-
-def _publish(draft: Path, file: Path) -> None:
-    flush(draft)
-    draft.replace(file)

@@ -4,7 +4,6 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
@@ -13,11 +12,15 @@ import numpy as np
 from pydantic import BaseModel
 
 from docgauge.benchmark.store.entries import Entry
-from docgauge.disk import write_bytes
-from docgauge.errors import InputError
+from docgauge.disk import require_folder
+from docgauge.ownership import Ledger
 
-_MANIFEST, _VERSION = ".manifest.json", 1
-_OUR_PATH = re.compile(r"(tables/|figures/)?[a-z0-9-]+\.[a-z]+")
+_ALWAYS_WRITTEN = (
+    *("index.html", "paper.tex", "references.bib", "summary.csv"),
+    *("leaderboard.md", "leaderboard.tex", "setup.md", "setup.tex"),
+)
+# Tables and figures are named by what was scored.
+_MAYBE_WRITTEN = re.compile(r"replication\.md|tables/[a-z0-9-]+\.(tex|md|csv)|figures/[a-z0-9-]+\.(tex|pdf|png)")
 
 
 def digest(entries: Sequence[Entry], suites: Sequence[Mapping[str, Any]]) -> str:
@@ -41,37 +44,21 @@ def digest(entries: Sequence[Entry], suites: Sequence[Mapping[str, Any]]) -> str
     return of([sorted(map(plain, entries)), suites, [_hash(file.read_bytes()) for file in sources]])
 
 
+def require_writable(folder: Path) -> None:
+    """Refuse, before there are results, a folder in which their report would replace a user's file."""
+    require_folder(folder)
+    ledger = Ledger(folder)
+    present = [file.relative_to(folder).as_posix() for pattern in ("*", "*/*") for file in folder.glob(pattern)]
+    ledger.require_ours([*_ALWAYS_WRITTEN, *(ledger.report or filter(_MAYBE_WRITTEN.fullmatch, present))])
+
+
 def update(folder: Path, stamp: str, make: Callable[[], Mapping[str, bytes]]) -> None:
     """Write the files that `make` gives, unless the folder holds them from a call with the same stamp."""
-    old_stamp, old_files = _read_manifest(folder)
-    if old_stamp == stamp and all(_holds(folder / path, content) for path, content in old_files.items()):
-        return
-    files = make()
-    hashes = {path: _hash(content) for path, content in sorted(files.items())}
-    try:
-        for path, content in files.items():
-            if not _holds(folder / path, hashes[path]):
-                (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                write_bytes(folder / path, content)
-        for path in old_files.keys() - files.keys():
-            if _OUR_PATH.fullmatch(path) and _holds(folder / path, old_files[path]):
-                (folder / path).unlink(missing_ok=True)
-        manifest = {"version": _VERSION, "results": stamp, "files": hashes}
-        write_bytes(folder / _MANIFEST, json.dumps(manifest, indent=1).encode())
-    except OSError as error:
-        raise InputError(f"Cannot write the report to {folder}: {error.strerror or error}.") from None
-
-
-def _read_manifest(folder: Path) -> tuple[str, dict[str, str]]:
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        manifest = json.loads((folder / _MANIFEST).read_bytes())
-        if manifest["version"] == _VERSION:
-            return manifest["results"], dict(manifest["files"])
-    return "", {}
-
-
-def _holds(file: Path, content_hash: str) -> bool:
-    return file.is_file() and _hash(file.read_bytes()) == content_hash
+    require_folder(folder)
+    ledger = Ledger(folder)
+    if not ledger.holds_report(stamp):
+        ledger.require_ours(_ALWAYS_WRITTEN)
+        ledger.write_report(make(), stamp)
 
 
 def _hash(content: bytes) -> str:

@@ -12,9 +12,10 @@ from scipy import sparse
 
 from docgauge.benchmark.tasks.inputs import embedding
 from docgauge.datasets.corpus import Corpus
-from docgauge.disk import replacing
+from docgauge.disk import require_folder
 from docgauge.errors import DocgaugeWarning, InputError, unknown
 from docgauge.models.base import Model
+from docgauge.ownership import Ledger, require_ours
 from docgauge.progress import progress
 
 _TEXTS_AT_ONCE = 10_000
@@ -25,11 +26,15 @@ Writer = Callable[[Path, Iterable[np.ndarray], Shape], None]
 
 
 def writer_for(file: Path) -> Writer:
+    """Raises InputError unless embeddings may be written there."""
     writers: dict[str, Writer] = {".npy": _write_npy, ".csv": _write_csv, ".parquet": _write_parquet}
     if file.suffix.lower() not in writers:
         raise unknown("kind of output file", file.suffix, writers)
     if file.is_dir():
         raise InputError(f"{file} is a folder. Name a file to write.")
+    require_folder(file.parent)
+    ledger = Ledger(file.parent)
+    require_ours(file, lambda file: ledger.wrote(file) or _has_our_columns(file))
     return writers[file.suffix.lower()]
 
 
@@ -38,7 +43,7 @@ def export(model: Model, texts: Sequence[str], file: Path) -> Shape:
     if not texts:
         raise InputError("There is no text to embed.")
     write, blocks = writer_for(file), _blocks(model, texts)
-    with replacing(file) as temporary:
+    with Ledger(file.parent).replacing(file.name) as temporary:
         first = next(blocks)
         shape = len(texts), first.shape[1]
         write(temporary, chain([first], blocks), shape)
@@ -50,6 +55,15 @@ def readable(model: Model, corpus: Corpus) -> np.ndarray:
     if model.reads == "text" and corpus.texts is not None:
         return np.array([bool(text.strip()) for text in corpus.texts], bool)
     return corpus.lengths > 0
+
+
+def _has_our_columns(file: Path) -> bool:
+    """Version 0.1.0 kept no ledger of embeddings. Its tables are known by their columns; its arrays cannot be."""
+    try:
+        names = (csv.open_csv(file).schema if file.suffix.lower() == ".csv" else parquet.read_schema(file)).names
+    except pa.ArrowException:
+        return False
+    return names == [f"d{dimension}" for dimension in range(len(names))]
 
 
 def _blocks(model: Model, texts: Sequence[str]) -> Iterator[np.ndarray]:

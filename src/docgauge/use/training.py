@@ -1,6 +1,5 @@
 """One model, trained as a study would train it, and saved for use."""
 
-import os
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,8 +10,10 @@ from docgauge.benchmark.store.records import standing_in
 from docgauge.datasets.corpus import Corpus, Stream
 from docgauge.datasets.dataset import Dataset
 from docgauge.errors import InputError
+from docgauge.models import manifest
 from docgauge.models.base import Model
 from docgauge.models.registry import model_class
+from docgauge.ownership import require_ours
 from docgauge.use.search import INDEX_FILE, Library
 
 
@@ -26,10 +27,9 @@ def configure(spec: str, settings: list[str], seed: int | None) -> Model:
 
 
 def require_writable(folder: Path) -> None:
-    """Refuse now a folder that would lose the model after its training."""
-    nearest = next(place for place in (folder, *folder.absolute().parents) if os.path.lexists(place))
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
-        raise InputError(f"The model cannot be saved in {folder}: {nearest} is not a folder that can be written to.")
+    """Refuse now a folder that would lose the model after its training, or a user's file to it."""
+    manifest.require_writable(folder)
+    require_ours(folder / INDEX_FILE, lambda _: (folder / manifest.MANIFEST).exists())
 
 
 def train_and_save(model: Model, data: Dataset, folder: Path, select: str | None, index: bool) -> list[str]:

@@ -29,6 +29,11 @@ def file_name(label: str, key: str) -> str:
     return f"{re.sub(r'[^a-z0-9]+', '-', label.lower())[:48].strip('-') or 'x'}-{key}"
 
 
+def name_pattern(digits: int, label: str = "*") -> str:
+    """A glob for what `file_name` gives with a key of that length. A user's own files do not match it."""
+    return f"{label}-{'[0-9a-f]' * digits}"
+
+
 def setup_key(model: Model, code_version: str, data: Dataset, criteria: Mapping[str, str]) -> str:
     """All that a fit depends on but its seed, with each criterion's code version. Nothing of test is in it."""
     corpora, truth = data.training_fingerprints

@@ -7,13 +7,12 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from filelock import BaseFileLock, Timeout
-
 from docgauge.benchmark.planning.jobs import Job
 from docgauge.benchmark.running.executors import Executor
 from docgauge.benchmark.running.job import Outcome, is_done
 from docgauge.benchmark.store.folder import ERROR_LOG, Store
 from docgauge.errors import DocgaugeWarning
+from docgauge.locks import Lock
 from docgauge.text import printable
 
 _POLL_SECONDS = 0.2
@@ -52,7 +51,7 @@ class Scheduler:
         self.store, self.executor = store, executor
         self.tally = Tally()
         self._ready: list[tuple[Step, _Batch]] = []
-        self._running: dict[Job, tuple[Step, _Batch, BaseFileLock, float]] = {}
+        self._running: dict[Job, tuple[Step, _Batch, Lock, float]] = {}
         self._said: set[str] = set()
 
     def run(self, programs: Sequence[Program]) -> None:
@@ -85,9 +84,7 @@ class Scheduler:
             if step.job.key in busy:
                 continue
             lock = self.store.lock(step.job.name)
-            try:
-                lock.acquire(blocking=False)
-            except Timeout:
+            if not lock.take():
                 continue
             self._ready.remove((step, batch))
             self._running[step.job] = (step, batch, lock, time.monotonic())

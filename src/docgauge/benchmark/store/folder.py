@@ -1,6 +1,8 @@
 """The result folder. Records are kept by key: loose while a run writes them, and packed once it ends."""
 
+import os
 import shutil
+import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,20 +11,24 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from filelock import BaseFileLock, FileLock, Timeout
-
 from docgauge.benchmark.planning import keys
 from docgauge.benchmark.store import index
 from docgauge.benchmark.store.packs import Files, Packs
 from docgauge.benchmark.store.records import Exhibits, Fit, Pointer, Record, Scoring, StoredSuite
 from docgauge.benchmark.store.serial import R, decoded, decoded_scorings, write_record
-from docgauge.disk import read_matching, write_bytes
-from docgauge.errors import InputError
+from docgauge.disk import read_matching, require_folder, write_bytes
+from docgauge.errors import DocgaugeWarning
+from docgauge.locks import Lock, has_locks, if_free
 
 FIT, WEIGHTS, CHECKPOINT, ERROR_LOG = "fit.json", "weights", "checkpoint.npz", "error.log"
 
 # A scoring's arrays are written before its record, so they are read after it.
-_JOB_RECORDS = (FIT, "scores-*.json", "scores-*.npz", "exhibits-*.json.xz")
+_JOB_RECORDS = (
+    FIT,
+    f"{keys.name_pattern(10, 'scores')}.json",
+    f"{keys.name_pattern(10, 'scores')}.npz",
+    "exhibits-*.json.xz",
+)
 _IGNORED = f"""\
 # Large, private to one machine, or short-lived. Every score stays valid without them.
 /.locks/
@@ -76,18 +82,21 @@ class Store:
         self._packs = Packs(folder)
 
     def create(self) -> None:
-        try:
-            (self.folder / ".locks").mkdir(parents=True, exist_ok=True)
-            if not (self.folder / ".gitignore").exists():
-                write_bytes(self.folder / ".gitignore", _IGNORED.encode())
-        except OSError as error:
-            raise InputError(f"Results cannot be written to {self.folder}: {error.strerror}.") from None
+        require_folder(self.folder)
+        (self.folder / ".locks").mkdir(parents=True, exist_ok=True)
+        if not has_locks(self.folder / ".locks"):
+            message = (
+                f"The file system of {self.folder} has no locks (flock), so only one run at a time may write there. "
+                "Give each shard or run a folder of its own, and merge them afterwards."
+            )
+            warnings.warn(message, DocgaugeWarning, stacklevel=2)
+        if not os.path.lexists(self.folder / ".gitignore"):
+            write_bytes(self.folder / ".gitignore", _IGNORED.encode())
         with self.lock("index"):
             index.gather_index(self.folder)
 
-    def lock(self, name: str) -> BaseFileLock:
-        """The system releases it if its holder dies."""
-        return FileLock(self.folder / ".locks" / name)
+    def lock(self, name: str) -> Lock:
+        return Lock(self.folder / ".locks" / name)
 
     def job(self, name: str) -> Path:
         return self.folder / "jobs" / name
@@ -128,16 +137,18 @@ class Store:
     def pack(self) -> None:
         """Move the loose records of jobs and searches into a pack. Those of a job that is running stay loose too."""
         with self.lock("packs"):
-            jobs = [JobRecords.loose(folder) for folder in self.folder.glob("jobs/*/")]
-            searches = read_matching(self.folder, "tuning/*.json")
+            jobs = [JobRecords.loose(folder) for folder in self.folder.glob(f"jobs/{keys.name_pattern(20)}/")]
+            searches = read_matching(self.folder, f"tuning/{keys.name_pattern(20)}.json")
             files = searches | {file: content for job in jobs for file, content in job.files.items()}
             if not files:
                 return
             self._packs.add(files)
-            _remove_unchanged(self.folder / "tuning", searches)
+            if searches:
+                _remove_unchanged(self.folder / "tuning", searches)
             for job in filter(lambda job: job.files, jobs):
-                with suppress(Timeout), self.lock(job.folder.name).acquire(blocking=False):
-                    _remove_unchanged(job.folder, job.files)
+                with if_free(self.lock(job.folder.name)) as free:
+                    if free:
+                        _remove_unchanged(job.folder, job.files)
 
 
 def _remove_unchanged(folder: Path, files: Files) -> None:

@@ -10,10 +10,12 @@ from docgauge.benchmark.store.records import Index, Pointer
 from docgauge.benchmark.store.serial import decoded, encoded
 from docgauge.disk import read_matching, write_bytes
 
+_ANY_MODEL = keys.name_pattern(10)
+
 Pointers = dict[tuple[str, int, str], Pointer]
 
 
-def read_index(root: Path, pattern: str = "*") -> dict[str, tuple[Pointers, list[Path]]]:
+def read_index(root: Path, pattern: str = _ANY_MODEL) -> dict[str, tuple[Pointers, list[Path]]]:
     """By model, its pointers and the files that hold them: several in format 1, or after folders were copied."""
     found: dict[str, tuple[Pointers, list[Path]]] = defaultdict(lambda: ({}, []))
     files = read_matching(root, f"index/{pattern}.json")
@@ -35,7 +37,9 @@ def gather_index(root: Path) -> None:
 
 def point(root: Path, model: str, new: Iterable[Pointer]) -> None:
     """Make `new` the current results of their places; the others stay. The caller holds the lock on the index."""
-    pattern = f"{_stem(model)}-*"
+    pattern = keys.name_pattern(10, _stem(model))
+    # Listed first, so that where there are no locks, a file that another run has just written is not lost unread.
+    earlier = list(root.glob(f"index/{pattern}.json"))
     pointers, _ = read_index(root, pattern)[model]
     # Another machine's clock may be ahead of ours.
     now = max([time.time_ns(), *(pointer.written + 1 for pointer in pointers.values())])
@@ -43,7 +47,7 @@ def point(root: Path, model: str, new: Iterable[Pointer]) -> None:
         held = pointers.get(pointer.place)
         if held is None or held != pointer.model_copy(update={"written": held.written}):
             pointers[pointer.place] = pointer.model_copy(update={"written": now})
-    _replace(root, model, pointers, list(root.glob(f"index/{pattern}.json")))
+    _replace(root, model, pointers, earlier)
 
 
 def _stem(model: str) -> str:

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from docgauge.benchmark.planning import keys
 from docgauge.benchmark.store import format_1
 from docgauge.benchmark.store.entries import DatasetInfo, Entry
 from docgauge.benchmark.store.folder import Store
@@ -37,7 +38,11 @@ def read_entries(folders: Sequence[Path]) -> list[Entry]:
 
 def read_suites(folders: Sequence[Path]) -> list[dict[str, Any]]:
     """The suites that were run into these folders, each as the content of its file with a `name`."""
-    suites = [suite for folder in folders for suite in Store(Path(folder)).records(StoredSuite, "suites", "*")]
+    suites = [
+        suite
+        for folder in folders
+        for suite in Store(Path(folder)).records(StoredSuite, "suites", keys.name_pattern(6))
+    ]
     return list({suite.name: suite.model_dump() for suite in suites}.values())
 
 

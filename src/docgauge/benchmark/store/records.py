@@ -145,6 +145,8 @@ class Tuning(Record):
     folds: int = 0
     """The folds of train over which each trial was averaged; 0 where it was scored on dev."""
     seed: int = 0
+    optuna: str = ""
+    """The version that drew the trials. Another may draw other ones from the same seed."""
     complete: bool = True
     """False if a trial failed by anything but divergence, so that the next run tries it again."""
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from docgauge.benchmark.store.entries import Entry
 from docgauge.disk import write_bytes
+from docgauge.ownership import require_ours, starting_with
 from docgauge.text import escape_cell
 
 COLUMNS = (
@@ -36,7 +37,12 @@ def score_rows(entries: Iterable[Entry]) -> list[dict[str, Any]]:
     ]
 
 
+def require_writable(folder: Path) -> None:
+    require_ours(folder / "scores.csv", starting_with(",".join(COLUMNS).encode()))
+
+
 def write_scores(entries: Iterable[Entry], folder: Path) -> None:
+    require_writable(folder)
     writer = csv.DictWriter(text := io.StringIO(), COLUMNS, lineterminator="\n")
     writer.writeheader()
     for row in score_rows(entries):

@@ -3,11 +3,10 @@
 import shutil
 import statistics
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import partial
+from importlib import metadata
 
 import numpy as np
-from filelock import Timeout
 
 from docgauge.benchmark.criterion import Criterion
 from docgauge.benchmark.planning import keys
@@ -20,6 +19,7 @@ from docgauge.benchmark.tuning import spaces
 from docgauge.benchmark.tuning.spaces import Point
 from docgauge.datasets.dataset import Dataset
 from docgauge.errors import InputError
+from docgauge.locks import if_free
 
 VERSION = 1
 """Raised whenever a search would try other points, so that stored ones are not reused."""
@@ -87,6 +87,7 @@ class Search:
             chosen=self._best(trials),
             folds=pairing.folds,
             seed=settings.seed,
+            optuna=metadata.version("optuna"),
             complete=self._errors.keys() <= self._values.keys(),
         )
         self.store.write("tuning", self.name, self.record)
@@ -96,8 +97,8 @@ class Search:
         assert self.record
         for name in {name for trial in self.record.trials for name in trial.fits} - but:
             if self.store.job(name).exists():
-                with suppress(Timeout), self.store.lock(name).acquire(blocking=False):
-                    if not self.store.job_records(name).scorings:
+                with if_free(self.store.lock(name)) as free:
+                    if free and not self.store.job_records(name).scorings:
                         shutil.rmtree(self.store.job(name), ignore_errors=True)
 
     def _recall(self) -> None:
