@@ -41,6 +41,12 @@ def keyed(cls: type, values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if Added(value) not in marks.get(name, ())}
 
 
+def as_before(cls: type) -> dict[str, Any]:
+    """The values that the added fields of a Configurable had before they existed."""
+    marks = {name: getattr(hint, "__metadata__", []) for name, hint in _hints(cls).items()}
+    return {name: mark.before for name in marks for mark in marks[name] if isinstance(mark, Added)}
+
+
 @dataclass_transform(kw_only_default=True, eq_default=False)
 class Configurable:
     """Every annotated attribute is a keyword argument, unless it starts or ends with `_` or is a ClassVar."""

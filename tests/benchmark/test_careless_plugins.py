@@ -100,3 +100,26 @@ def test_a_bad_number_in_a_list_is_refused_for_what_it_is(given, cause):
     with pytest.raises(dg.InputError, match=f"knn.k cannot be .*{cause}"):
         NearestNeighbors(**typed(NearestNeighbors, {"k": given}))
     assert NearestNeighbors(k=5).k == NearestNeighbors(**typed(NearestNeighbors, {"k": "5"})).k == (5,)
+
+
+@pytest.mark.parametrize(
+    ("kind", "a_word"),
+    [
+        ("exact", [5.0]),
+        ("exact", [0.0]),
+        ("bound", [-3, -3, 0.1]),
+        ("pseudo", [2.0]),
+        ("estimate", [2.0]),
+        (None, [1.0]),
+    ],
+)
+def test_a_likelihood_above_one_is_refused_and_never_published(study, toy, kind, a_word):
+    class Hopeful(Plain):
+        likelihood_kind = kind
+
+        def log_likelihood(self, corpus):
+            return np.resize(a_word, len(corpus)) * corpus.lengths
+
+    (entry,) = study.run(models=Hopeful, datasets=toy, tasks="perplexity").entries
+    assert entry.status == "failed"
+    assert "no probability is that large" in entry.reason.text

@@ -1,6 +1,7 @@
 import hashlib
 import json
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from scipy import sparse
 
 import docgauge as dg
 from docgauge.errors import DocgaugeWarning
+from docgauge.settings import Added
 
 PLUGIN = """
 import pathlib, docgauge as dg
@@ -134,3 +136,12 @@ def test_a_plugin_loads_from_the_study_or_a_named_file_and_warns_of_changed_code
     for spec in (None, "models/far.py:Traveller"):
         with pytest.warns(DocgaugeWarning, match="other code"):
             assert dg.load_model(saved, spec).name == "traveller"
+
+
+def test_a_model_saved_before_a_field_was_added_keeps_its_behaviour(toy, tmp_path):
+    class Later(type(dg.create_model("tfidf"))):
+        sharpen: Annotated[bool, Added(before=False)] = True
+
+    dg.create_model("tfidf").fit(toy.train).save(tmp_path)
+    with pytest.warns(DocgaugeWarning, match="other code"):
+        assert dg.load_model(tmp_path, Later).sharpen is False

@@ -55,6 +55,9 @@ def test_the_statuses_means_and_intervals_are_the_released_ones(folder):
     released = pd.read_csv(STORED / "outputs/summary.csv", keep_default_na=False, na_values=[""])
     found = dg.load_results(folder).summary()
     assert set(released.status) >= {"done", "n/a", "failed"}
+    # The release gave ±0 to a deterministic score that kept no documents. That was no measured certainty.
+    unmeasured = released.metric.isin(["npmi", "c_v", "unknown_share"]) & (released.low == released.high)
+    released.loc[unmeasured, ["low", "high"]] = float("nan")
     pd.testing.assert_frame_equal(
         rows(found, CELL, columns), rows(released, CELL, columns), check_dtype=False, rtol=1e-4, atol=1e-6
     )
@@ -73,7 +76,9 @@ def test_the_report_has_the_tuning_the_exhibits_and_the_claims(folder, docgauge)
 
 
 def test_only_the_failed_jobs_are_left_to_do(folder, docgauge):
-    *jobs, _ = docgauge("run", SUITE, "--device", "cpu", "--dry-run").splitlines()
+    # Coherence is left out: it is scored again from the stored weights, since degenerate topics were scored too well.
+    tasks = "retrieval,knn,classification,clustering,perplexity,cost,sparsity,transfer"
+    *jobs, _ = docgauge("run", SUITE, "--tasks", tasks, "--device", "cpu", "--dry-run").splitlines()
     assert [job for job in jobs if not job.startswith("done")] == [job for job in jobs if "broken" in job]
     assert len(jobs) > 10
 

@@ -13,6 +13,7 @@ from docgauge.models import state
 from docgauge.models.base import Model
 from docgauge.models.manifest import Manifest, read_manifest
 from docgauge.models.registry import MODELS, model_class
+from docgauge.settings import as_before
 
 
 def load_model(folder: str | os.PathLike[str], model: str | type[Model] | None = None) -> Model:
@@ -27,7 +28,7 @@ def load_model(folder: str | os.PathLike[str], model: str | type[Model] | None =
     if not weights.is_file() or checksum(weights) != manifest.weights_sha256:
         raise InputError(f"{weights} is missing or damaged. Copy the whole folder again, or train anew.")
     cls = model_class(model) if model else _class_at_hand(manifest, folder)
-    loaded = cls(**manifest.params)
+    loaded = cls(**as_before(cls) | manifest.params)
     try:
         learnt = state.read(weights)
     except (ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:

@@ -10,6 +10,7 @@ from hypothesis import given as for_all
 from hypothesis import strategies as st
 from sklearn import decomposition
 
+import docgauge as dg
 from docgauge.benchmark.task import Subject
 from docgauge.benchmark.tasks.coherence import Coherence, coherences
 from docgauge.datasets.corpus import Corpus
@@ -86,3 +87,47 @@ def test_needs_topics_and_order(toy):
         scores_of(["ab"], ordered=False)
     with pytest.raises(NotApplicable, match="no topics"):
         Coherence().score(Subject(TfIdf().fit(toy.train), toy))
+
+
+def weighed(toy, weights):
+    class Given(dg.Model):
+        def fit(self, train, dev=None):
+            return self
+
+        def topic_weights(self):
+            return np.array(weights)
+
+    scores = Coherence(words=4).score(Subject(Given().fit(toy.train), toy))
+    return {score.metric: score.value for score in scores}, scores[0].details
+
+
+def topic(toy, words, rest=0.0):
+    return [2.0 + words.index(word) if word in words else rest for word in toy.train.vocabulary]
+
+
+SPACE = ["orbit", "rocket", "launch", "moon"]
+
+
+@pytest.mark.parametrize(
+    "degenerate",
+    [[0.0] * 29, [0.04] * 29, [-np.inf] * 29, [0.0] + [0.04] * 28, [1.0] + [0.0] * 28, SPACE, SPACE[::-1]],
+    ids=["zero", "constant", "impossible", "constant but one", "one word", "repeated", "reordered"],
+)
+def test_a_degenerate_topic_scores_the_worst(toy, degenerate):
+    row = topic(toy, degenerate) if isinstance(degenerate[0], str) else degenerate
+    alone, _ = weighed(toy, [topic(toy, SPACE)])
+    padded, details = weighed(toy, [topic(toy, SPACE), row, row, row])
+    assert padded["npmi"] == pytest.approx((alone["npmi"] - 3) / 4)
+    assert padded["c_v"] == pytest.approx(alone["c_v"] / 4)
+    assert padded["diversity"] == (5 if row[0] == 1 else 4) / 16
+    assert details["degenerate"] == 0.75
+
+
+def test_a_model_with_no_other_topic_scores_the_worst(toy):
+    assert weighed(toy, np.zeros((3, 29)))[0] == {"npmi": -1, "c_v": 0, "diversity": 0}
+
+
+def test_a_topic_of_two_words_earns_one_pair_of_six_and_is_not_filled_with_common_words(toy):
+    pair = np.array([toy.train.vocabulary.index(word) for word in SPACE[:2]])
+    (own,) = coherences([pair], toy.train.sequences)["npmi"]
+    assert weighed(toy, [topic(toy, SPACE[:2], rest=0.01)])[0]["npmi"] == pytest.approx((own - 5) / 6)

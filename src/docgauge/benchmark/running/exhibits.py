@@ -60,7 +60,11 @@ def _topics_of(words: list[str], subject: Subject) -> dict[str, dict[str, Any]]:
     """For each word, the first of the topics that rank it highest, with its c_v where the text has an order."""
     vocabulary, train = subject.model.vocabulary, subject.data.train
     ranked = topics(subject.model, len(vocabulary))
-    leading = [ranked[(ranked == vocabulary.index(word)).argmax(axis=1).argmin(), :TOPIC_WORDS] for word in words]
+
+    def place(word: str, topic: NDArray[np.int64]) -> int:
+        return min(np.flatnonzero(topic == vocabulary.index(word)).tolist(), default=len(vocabulary))
+
+    leading = [min(ranked, key=partial(place, word))[:TOPIC_WORDS] for word in words]
     values = coherences(leading, train.sequences)["c_v"].tolist() if train.ordered else [None] * len(words)
     return {
         word: {"words": [vocabulary[other] for other in topic], "c_v": value}

@@ -1,6 +1,7 @@
 """Whether the leading words of a topic belong together."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Hashable, Sequence
 from typing import Annotated
 
 import numpy as np
@@ -19,26 +20,33 @@ from docgauge.models.base import Model
 
 RANDOM_LISTS = 100
 
-# By metric: its window, its measure, and the score of a topic that has no pair of words in the text.
-_MEASURES = {"c_v": (110, c_v, 0.0), "npmi": (10, mean_npmi, -1.0)}
+WORST = {"c_v": 0.0, "npmi": -1.0}
+"""The score of a topic that has no pair of words in the text."""
+
+# By metric: its window and its measure.
+_MEASURES = {"c_v": (110, c_v), "npmi": (10, mean_npmi)}
 
 
 class Coherence(Task):
     """The c_v and NPMI coherence of a model's topics on the training text, and their diversity."""
 
     name = "coherence"
+    version = 2
     selection = "perplexity"
     position = 70
     phrase = "the coherence of each topic's leading words on the training text"
-    # They are judged on the training text, which every interval holds fixed: no documents are sampled.
     metrics = (
-        Metric("npmi", heading="NPMI", title="topic coherence (NPMI)", signed=True, measures="model"),
-        Metric("c_v", heading="c_v", title="topic coherence (c_v)", measures="model"),
+        Metric("npmi", heading="NPMI", title="topic coherence (NPMI)", signed=True),
+        Metric("c_v", heading="c_v", title="topic coherence (c_v)"),
         Metric("diversity", heading="Diversity", title="topic diversity", measures="model"),
     )
     yardsticks = (Yardstick("floor", "random words", "the coherence of random word lists, which is the floor"),)
     remarks = (
         Remark("coverage", "Coherence leaves out topic words that the text lacks: up to {:.1%} of a model's.", 1),
+        Remark(
+            "degenerate",
+            "A topic without leading words, or that repeats another, scores the worst: up to {:.0%} of a model's.",
+        ),
     )
 
     words: Annotated[int, Field(ge=2)] = 10
@@ -55,14 +63,31 @@ class Coherence(Task):
         seen = np.unique(train.sequences.ids)
         rng = np.random.default_rng(0)
         random = [rng.choice(seen, min(self.words, len(seen)), replace=False) for _ in range(RANDOM_LISTS)]
-        coverage = float(np.isin(leading, seen).mean())
+        words = np.concatenate(leading)
+        coverage = float(np.isin(words, seen).mean()) if len(words) else 1.0
+        size = min(self.words, len(train.vocabulary))
+        credit = credits(leading, size)
+        details = {"coverage": coverage, "topics": len(leading), "degenerate": float(np.mean(credit == 0))}
 
         scores = []
         for metric, values in coherences([*leading, *random], train.sequences).items():
             own, floor = values[: len(leading)], values[len(leading) :]
-            details = {"floor": float(floor.mean()), "coverage": coverage, "topics": len(own)}
-            scores.append(Score(metric, float(own.mean()), details=details))
-        return [*scores, Score("diversity", len(np.unique(leading)) / leading.size)]
+            earned = credit * own + (1 - credit) * WORST[metric]
+            scores.append(Score(metric, float(earned.mean()), details=details | {"floor": float(floor.mean())}))
+        return [*scores, Score("diversity", len(np.unique(words)) / (size * len(leading)))]
+
+
+def credits(topics: Sequence[Sequence[Hashable] | NDArray[np.integer]], size: int) -> NDArray[np.float64]:
+    """The share of a topic's coherence that it earns: that of the pairs among `size` words which it has.
+
+    One that repeats an earlier topic's words earns none, or a model would gain by repeating its best.
+    """
+    earlier: set[frozenset[Hashable]] = set()
+    shares = []
+    for words in map(frozenset, topics):
+        shares.append(0 if words in earlier else math.comb(len(words), 2) / max(1, math.comb(size, 2)))
+        earlier.add(words)
+    return np.array(shares, np.float64)
 
 
 def coherences(word_lists: Sequence[NDArray[np.integer]], text: Packed) -> dict[str, NDArray[np.float64]]:
@@ -71,7 +96,7 @@ def coherences(word_lists: Sequence[NDArray[np.integer]], text: Packed) -> dict[
     seen = wanted[np.isin(wanted, text.ids)]
     kept = [words[np.isin(words, seen)] for words in word_lists]
     values = {}
-    for metric, (width, measure, worst) in _MEASURES.items():
-        windows = Windows(text, width, seen)
+    for metric, (width, measure) in _MEASURES.items():
+        windows, worst = Windows(text, width, seen), WORST[metric]
         values[metric] = np.array([measure(windows.npmi(words)) if len(words) > 1 else worst for words in kept])
     return values

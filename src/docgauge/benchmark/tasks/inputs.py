@@ -10,6 +10,7 @@ from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.dataset import Dataset, Split
 from docgauge.errors import InputError, Lacking, TrainingDiverged
 from docgauge.models.base import Model
+from docgauge.models.topics import leading_words
 
 _ABILITIES = {"embed": "embedding", "log_likelihood": "likelihood", "topic_weights": "topics"}
 
@@ -46,11 +47,11 @@ def word_vectors(model: Model) -> NDArray[np.float32]:
     return vectors
 
 
-def topics(model: Model, words: int) -> NDArray[np.int64]:
-    """(topics, words): the ids of each topic's leading words."""
+def topics(model: Model, words: int) -> list[NDArray[np.int64]]:
+    """The ids of each topic's leading words, of which it may have fewer than `words`, or none."""
     weights = np.asarray(model.topic_weights(), np.float64)
     if weights.ndim != 2 or not len(weights) or weights.shape[1] != len(model.vocabulary):
         raise InputError(f"{model.name} gave topics over {len(model.vocabulary)} words in shape {weights.shape}.")
     if np.isnan(weights).any():
         raise TrainingDiverged(f"{model.name} gave a topic weight that is not a number.")
-    return np.argsort(-weights, axis=1, kind="stable")[:, :words]
+    return leading_words(weights, words)

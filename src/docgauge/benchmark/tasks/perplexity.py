@@ -20,6 +20,7 @@ from docgauge.models.baselines.unigram import Unigram
 Order = Literal["shuffled", "text"]
 
 _LARGEST_EXPONENT = 700
+_ROUNDING = 1e-3
 
 perplexity_metric = partial(Metric, higher_is_better=False, relative=True)
 
@@ -88,6 +89,13 @@ def perplexities(model: Model, corpus: Corpus, order: Order) -> list[Score]:
         raise InputError(f"{model.name} gave {len(scored)} documents log-likelihoods of shape {losses.shape}.")
     if not np.isfinite(losses).all() or np.mean(losses / lengths) > _LARGEST_EXPONENT:
         raise TrainingDiverged(f"{model.name} gave a likelihood whose perplexity is not finite.")
+    # An estimate may pass zero for a document that is nearly certain, but not for all of them together.
+    all_certain = losses.sum() <= 0 and len(scored.vocabulary) > 1
+    if all_certain or (model.likelihood_kind != "estimate" and losses.min() < -_ROUNDING):
+        raise InputError(
+            f"{model.name} gave a document the log-likelihood {-losses.min():.3g}, and no probability is that large. "
+            "`log_likelihood` returns log p, which is negative: not a loss, a perplexity or an unnormalised score."
+        )
     errors = None
     with suppress(NotApplicable):
         errors = np.asarray(model.likelihood_error(scored), np.float64)

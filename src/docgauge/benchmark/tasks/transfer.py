@@ -31,7 +31,6 @@ class Transfer(Task):
             title="share of unknown tokens",
             higher_is_better=False,
             signed=True,
-            measures="model",
         ),
     )
     yardsticks = Perplexity.yardsticks
