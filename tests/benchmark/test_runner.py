@@ -398,3 +398,15 @@ def test_a_setting_that_a_task_gains_splits_no_column(study):
     )
     study.run(models="counts", tasks=knn)
     assert set(study.run(models="projection", tasks=later).summary().task) == {"knn"}
+
+
+def test_a_folder_keeps_the_tokeniser_with_which_it_holds_a_source(study):
+    def tokenisers(options):
+        study.command(f"--datasets toy.csv --tasks knn {options}")
+        entries = read_entries([study.folder / options.rpartition(" ")[2]])
+        return {entry.model: entry.dataset.summary["recipe"]["tokeniser"] for entry in entries}
+
+    assert tokenisers("--models counts --tokeniser 1 --out old") == {"counts": 1}
+    assert tokenisers("--models projection --out old") == {"counts": 1, "projection": 1}
+    assert tokenisers("--models counts --out new") == {"counts": 2}
+    assert tokenisers("--models counts,projection --tokeniser 2 --out old") == {"counts": 2, "projection": 2}

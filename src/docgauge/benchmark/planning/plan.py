@@ -48,6 +48,8 @@ class Request:
     shard: tuple[int, int] = (1, 1)
     content: Mapping[str, Any] | None = None
     """Of the suite's file, if there is one. It is stored with the results."""
+    recorded: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By dataset, the defaults with which the result folder holds it."""
 
 
 def plan(request: Request) -> list[Pairing]:
@@ -91,7 +93,7 @@ def _parts(pairing: Pairing) -> list[Pairing]:
 
 class _Planner:
     def __init__(self, request: Request) -> None:
-        self.suite, self.study = request.suite, request.study
+        self.suite, self.study, self.recorded = request.suite, request.study, request.recorded
         # Taken once, since the version of a notebook's class follows globals that a fit may change.
         self.code_version: Callable[[type], str] = functools.cache(code_version)
         self.model_class: Callable[[Any], type[Model]] = functools.cache(model_class)
@@ -100,7 +102,9 @@ class _Planner:
             self.suite.datasets,
             request.datasets,
             DEFAULT_DATASETS,
-            lambda item: [variants.dataset_variant(self._with_options(item, request.options), self.study)],
+            lambda item: [
+                variants.dataset_variant(self._with_options(item, request.options), self.study, self.recorded)
+            ],
             lambda name, spec: DatasetItem(name=name, source=spec),
         )
         self.all_models, self.models = _choose(
@@ -125,7 +129,7 @@ class _Planner:
         self.tuning_criteria = tuple(map(self._criterion, self.suite.tuning.criteria or ()))
         self._check_restrictions()
         self._override(request.params)
-        self.outside_targets: dict[str, Dataset] = {}
+        self.outside_targets: dict[tuple[Any, ...], Dataset] = {}
 
     def pairings(self) -> Iterator[Pairing]:
         # Names and parameters come first: they are checked in an instant, and a corpus may need downloading.
@@ -191,7 +195,7 @@ class _Planner:
         return cls(**variant.values | typed(cls, variant.overrides))
 
     def _planned(self, variant: Variant[TaskItem], task: Task, dataset: DatasetVariant) -> PlannedTask:
-        targets = {name: self._target(name) for name in task.datasets()}
+        targets = {name: self._target(name, dataset) for name in task.datasets()}
         criterion = self._criterion(variant.item.selection or task.selection)
         read = keys.task_key(task, self.code_version(type(task)), dataset.data, targets)
         # Words are looked up while a fit is scored, so other words must bring that about again.
@@ -208,13 +212,17 @@ class _Planner:
             self.criteria[spec] = self.criteria.setdefault(criterion.name, criterion)
         return self.criteria[spec]
 
-    def _target(self, name: str) -> Dataset:
+    def _target(self, name: str, source: DatasetVariant) -> Dataset:
         for variant in self.all_datasets:
             if variant.name == name:
                 return variant.data
-        if name not in self.outside_targets:
-            self.outside_targets[name] = variants.dataset_variant(DatasetItem(source=name), self.study).data
-        return self.outside_targets[name]
+        # The folder does not record a target's defaults, so it goes by those of the dataset that is trained on.
+        defaults = self.recorded.get(source.name, {})
+        place = (name, *defaults.items())
+        if place not in self.outside_targets:
+            item = DatasetItem(name=name, source=name)
+            self.outside_targets[place] = variants.dataset_variant(item, self.study, {name: defaults}).data
+        return self.outside_targets[place]
 
     def allows(self, names: Sequence[str] | None, variant: Variant[ModelItem] | DatasetVariant) -> bool:
         if names is None:

@@ -14,7 +14,8 @@ from docgauge.benchmark.planning.suite import DatasetItem, ModelItem, TaskItem
 from docgauge.benchmark.registry import task_class
 from docgauge.benchmark.task import Task
 from docgauge.datasets.dataset import Dataset
-from docgauge.datasets.load import list_datasets, load_dataset
+from docgauge.datasets.load import list_datasets, load_with_defaults
+from docgauge.datasets.sources.origin import locate
 from docgauge.errors import DocgaugeWarning, InputError, unknown
 from docgauge.models.base import Model
 from docgauge.models.registry import create_model, model_class
@@ -39,33 +40,36 @@ class Variant(Generic[Item]):
 
 @dataclass(eq=False)
 class DatasetVariant:
-    """Loaded only if it is run, or if its name cannot be known otherwise."""
+    """Loaded only if it is run."""
 
     name: str
     base: str
     spec: Any
     item: DatasetItem
     study: Path
+    recorded: Mapping[str, Mapping[str, Any]]
+    """By dataset, the options that stand in for today's defaults, because the result folder holds it with them."""
 
     @cached_property
     def data(self) -> Dataset:
-        return load_dataset(self.spec, study=self.study, **self.item.options)
+        return load_with_defaults(self.recorded.get(self.name, {}), self.spec, study=self.study, **self.item.options)
 
 
 Named = TypeVar("Named", bound=Variant[Any] | DatasetVariant)
 
 
-def dataset_variant(item: DatasetItem, study: Path) -> DatasetVariant:
+def dataset_variant(item: DatasetItem, study: Path, recorded: Mapping[str, Mapping[str, Any]]) -> DatasetVariant:
     spec = item.source
     if not isinstance(spec, str | os.PathLike | Dataset):
         raise InputError(f"A dataset is a name, a path or what `load_dataset` returns, not a {type(spec).__name__}.")
     known = isinstance(spec, str) and spec in list_datasets(study)
     if isinstance(spec, str) and spec and not known and os.path.exists(study / spec):
         spec = study / spec
-    variant = DatasetVariant("", "", spec, item, study)
-    variant.base = str(item.source) if known or (item.name and not isinstance(spec, Dataset)) else variant.data.name
-    variant.name = item.name or variant.base
-    return variant
+    if isinstance(spec, Dataset):
+        base = spec.name
+    else:
+        base = str(item.source) if known or item.name else locate(spec, item.options, study).name
+    return DatasetVariant(item.name or base, base, spec, item, study, recorded)
 
 
 def model_variants(item: ModelItem) -> list[Variant[ModelItem]]:

@@ -3,13 +3,14 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from docgauge.benchmark.planning.plan import Request, plan
 from docgauge.benchmark.running.executors import Executor, Resources, open_executor
 from docgauge.benchmark.running.schedule import Scheduler, Tally
 from docgauge.benchmark.running.work import Work
 from docgauge.benchmark.store.folder import Store
-from docgauge.benchmark.store.reading import read_entries
+from docgauge.benchmark.store.reading import read_entries, recorded_defaults
 from docgauge.benchmark.store.scores_csv import write_scores
 from docgauge.catalogue import use_study
 from docgauge.errors import DocgaugeWarning
@@ -42,6 +43,7 @@ def dry_run(request: Request, resources: Resources, store: Store) -> list[tuple[
 
 @contextmanager
 def _planned(request: Request, resources: Resources, store: Store) -> Iterator[tuple[list[Work], Executor]]:
+    request = replace(request, recorded=recorded_defaults(store))
     executor = open_executor(resources, request.suite.time_limit)
     try:
         with use_study(request.study), use_device(executor.device):

@@ -8,6 +8,9 @@ from docgauge.benchmark.registry import built_in_task
 from docgauge.benchmark.store.records import Fit, Index, Reason, Record, Scoring
 from docgauge.errors import Lacking, NotApplicable
 
+DATA_DEFAULTS = {"tokeniser": 1, "group_copies": False}
+"""What the release of format 1 did, where today's defaults differ."""
+
 _TASKS = ("retrieval", "knn", "classification", "clustering", "perplexity", "transfer", "coherence", "cost")
 _CRITERIA = {
     "precision": {"title": "precision@0.02", "judges": "embedding"},

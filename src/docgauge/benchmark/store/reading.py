@@ -46,6 +46,21 @@ def read_suites(folders: Sequence[Path]) -> list[dict[str, Any]]:
     return list({suite.name: suite.model_dump() for suite in suites}.values())
 
 
+def recorded_defaults(store: Store) -> dict[str, dict[str, Any]]:
+    """By dataset, the options that make it come out as this folder holds it, where today's defaults would not."""
+    pointers = [pointer for held, _ in read_index(store.folder).values() for pointer in held.values()]
+    latest = {pointer.dataset: pointer.fingerprint for pointer in sorted(pointers, key=lambda each: each.written)}
+    summaries = [record.summary for record in store.records(Summary, "datasets", keys.name_pattern(20))]
+    defaults: dict[str, dict[str, Any]] = {}
+    for name, fingerprint in latest.items():
+        recipes = [summary["recipe"] for summary in summaries if summary["fingerprint"] == fingerprint]
+        if any("tokeniser" not in recipe for recipe in recipes):
+            defaults[name] = format_1.DATA_DEFAULTS
+        elif recipes:
+            defaults[name] = {"tokeniser": recipes[0]["tokeniser"]}
+    return defaults
+
+
 class _Reader:
     """Of one folder. It reads each record once."""
 
