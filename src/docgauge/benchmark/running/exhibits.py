@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from sklearn.manifold import TSNE
 from threadpoolctl import threadpool_limits
 
 from docgauge.benchmark.criterion import Judged
@@ -98,6 +97,8 @@ def _probe_words(data: Dataset) -> list[int]:
 
 def _map(subject: Subject) -> dict[str, list[Any]]:
     """t-SNE of the normalised embeddings. A document with several labels shows its commonest."""
+    from sklearn.manifold import TSNE  # Slow to import, and most jobs draw no map.
+
     (labels,) = indicators(subject.data, "test")
     rows = _sample(labels.any(axis=1), MAP_DOCUMENTS)
     points = unit_rows(subject.embedding("test")[rows])
