@@ -43,13 +43,13 @@ def cache_path(name: str, download: Download) -> Path:
 
 def fetch(name: str, download: Download) -> Path:
     """Downloads into the cache. Of two processes that start at once, the second waits and takes the first's file."""
-    from filelock import FileLock
+    from docgauge.locks import Lock
 
     target = cache_path(name, download)
     faults = []
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(target.with_name(f".{name}.lock")):
+        with Lock(target.with_name(f".{name}.lock")):
             if target.is_file():
                 if not (fault := _mismatch(target, download)):
                     return target
