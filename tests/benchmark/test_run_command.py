@@ -37,7 +37,7 @@ def test_the_leaderboard_goes_to_standard_output_and_a_failure_gives_status_1(st
         ("--time-limit 0", "time_limit"),
         ("--shard 3/2", "I/N"),
         ("--device tpu", "Choose from: auto, cpu, gpu"),
-        ("--out toy.csv", "cannot be written"),
+        ("--out toy.csv", "toy.csv is not a folder"),
         ("missing.toml", "missing.toml"),
     ],
 )
