@@ -11,13 +11,19 @@ from numpy.typing import NDArray
 
 from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.packed import mix
-from docgauge.datasets.prepare.tokeniser import fold
+from docgauge.datasets.prepare.tokeniser import beyond_ascii, fold
 from docgauge.datasets.readers.documents import Documents
 
-# What a repost adds or changes: links, mentions, hashtags and markup. Apart, these match faster than as one pattern.
-_TRIMMINGS = [re.compile(each) for each in (r"https?://\S+", r"www\.\S+", r"@[\w.]+", r"#[a-z]\w*", r"</?[a-z]+ ?/?>")]
+# What a repost adds or changes: links, mentions, hashtags and markup. Each is sought only in a text with its sign.
+_TRIMMINGS = {
+    ":": re.compile(r"https?://\S+"),
+    "www.": re.compile(r"www\.\S+"),
+    "@": re.compile(r"@[\w.]+"),
+    "#": re.compile(r"#[a-z]\w*"),
+    "<": re.compile(r"</?[a-z]+ ?/?>"),
+}
 _NOT_ALPHANUMERIC = bytes(byte for byte in range(128) if not chr(byte).isalnum())
-_OTHER_PUNCTUATION = regex.compile(r"[^\x00-\x7f\p{L}\p{M}\p{N}]+")
+_OTHER_SIGN = regex.compile(r"[^\p{L}\p{M}\p{N}]")
 
 RESEMBLANCE, FEWEST_WORDS, _BANDS = 0.8, 8, 5
 
@@ -25,10 +31,12 @@ RESEMBLANCE, FEWEST_WORDS, _BANDS = 0.8, 8, 5
 def gist(text: str) -> Hashable:
     """Equal for texts that differ only in case, spacing, punctuation and trimmings. None for a blank one."""
     core = fold(html.unescape(text)).removeprefix("rt ")
-    for trimming in _TRIMMINGS:
-        core = trimming.sub("", core)
+    for sign, trimming in _TRIMMINGS.items():
+        if sign in core:
+            core = trimming.sub("", core)
     if not core.isascii():
-        core = _OTHER_PUNCTUATION.sub("", core)
+        for sign in _OTHER_SIGN.findall("".join(beyond_ascii(core))):
+            core = core.replace(sign, "")
     # Two bare links, or two rows of emoji, are not copies of each other.
     letters = core.encode().translate(None, _NOT_ALPHANUMERIC) or text.strip()
     return hash(letters) if letters else None

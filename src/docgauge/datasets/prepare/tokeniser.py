@@ -3,7 +3,7 @@
 import re
 import string
 import unicodedata
-from functools import cached_property
+from functools import cache, cached_property
 
 import regex
 
@@ -19,8 +19,11 @@ _BREAKS = regex.compile(r"[\u200b™℠]|[^\P{No}₀-₉]")
 # It looks through these, such as soft hyphens, joiners and marks of direction.
 _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Word_Break=Format}]")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-_APOSTROPHES = re.compile("[’‘ʼ´]")
-_LOOSE_JOINER = re.compile(rb"['_](?:(?<![a-z0-9\x80-\xff].)|(?![a-z0-9\x80-\xff]))")
+_APOSTROPHES = "’‘ʼ´"
+_ASCII = bytes(range(128))
+# These lack a letter or digit on one side. A pattern that starts with one literal is the fastest to search for.
+_LOOSE = rb"(?:(?<![a-z0-9\x80-\xff].)|(?![a-z0-9\x80-\xff]))"
+_LOOSE_APOSTROPHE, _LOOSE_UNDERSCORE = re.compile(b"'" + _LOOSE), re.compile(b"_" + _LOOSE)
 
 _ENDINGS = ("'s", "'d", "'ll", "'ve", "'re", "'m")
 _NEGATED = "ai are ca could did does do had has have is might must need sha should was were wo would".split()
@@ -34,17 +37,33 @@ def _keeping(characters: str) -> bytes:
 _KEPT = {1: _keeping(string.ascii_letters), 2: _keeping(string.ascii_letters + string.digits + "'_")}
 
 
+def beyond_ascii(text: str) -> set[str]:
+    """Most texts hold few such characters, so looking at each kind is much faster than a pattern over the text."""
+    return set(text.encode("utf-8", "surrogatepass").translate(None, _ASCII).decode("utf-8", "surrogatepass"))
+
+
 def fold(text: str, lowercase: bool = True) -> str:
     """One spelling for what reads alike: Unicode's NFKC_Casefold, with one apostrophe and one dotted i."""
     if "\x1b" in text:
         text = _TERMINAL_COLOUR.sub("", text)
     if text.isascii():
         return text.lower() if lowercase else text
-    text = _INVISIBLE.sub("", _BREAKS.sub(" ", _APOSTROPHES.sub("'", text)))
+    for character in beyond_ascii(text):
+        if (plain := _plain(character)) != character:
+            text = text.replace(character, plain)
     text = unicodedata.normalize("NFKC", text)
     if not lowercase:
         return text
     return unicodedata.normalize("NFKC", text.casefold().replace("i\u0307", "i"))
+
+
+@cache
+def _plain(character: str) -> str:
+    if character in _APOSTROPHES:
+        return "'"
+    if _BREAKS.match(character):
+        return " "
+    return "" if _INVISIBLE.match(character) else character
 
 
 class Tokeniser:
@@ -105,6 +124,8 @@ class Tokeniser:
 
     def _pieces(self, text: str) -> list[str]:
         kept = text.encode("utf-8", "replace").translate(_KEPT[self._recipe.tokeniser])
-        if b"'" in kept or b"_" in kept:
-            kept = _LOOSE_JOINER.sub(b" ", kept)
+        if b"'" in kept:
+            kept = _LOOSE_APOSTROPHE.sub(b" ", kept)
+        if b"_" in kept:
+            kept = _LOOSE_UNDERSCORE.sub(b" ", kept)
         return kept.decode().split()
