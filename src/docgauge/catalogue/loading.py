@@ -4,7 +4,7 @@ import hashlib
 import sys
 import tempfile
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
@@ -59,6 +59,8 @@ class Bundle:
         """Run the file once for each content, in a package of its own, so that it hides no installed module."""
         package = PACKAGE_PREFIX + hashlib.sha256(f"{self.file}{self.digest}".encode()).hexdigest()[:16]
         name = f"{package}.{self.file.stem.replace('.', '_')}"
+        if any(_stamp(file) != stamp for file, stamp in _read_by.get(package, {}).items()):
+            self._forget(package)
         if name in sys.modules:
             return sys.modules[name]
         file = self._on_disk()
@@ -77,6 +79,12 @@ class Bundle:
             raise
         return module
 
+    def _forget(self, package: str) -> None:
+        del _read_by[package]
+        tops = {package, *(top for top in self.packages if _neighbours.get(top, ("",))[0] == str(self.file.parent))}
+        for name in [name for name in sys.modules if name.partition(".")[0] in tops]:
+            del sys.modules[name]
+
     def _on_disk(self) -> Path:
         """The file itself if this machine has it unchanged, else a copy that lasts as long as the process."""
         here = {self.file.parent / path: content for path, content in self.contents.items()}
@@ -94,11 +102,23 @@ class Bundle:
 _bundles: dict[str, Bundle] = {}
 _copies: list[tempfile.TemporaryDirectory[str]] = []
 _neighbours: dict[str, tuple[str, str]] = {}
+_read_by: dict[str, dict[Path, tuple[int, int] | None]] = {}
 
 
 def bundle_of(cls: type) -> Bundle | None:
     """The plugin file that `cls` was loaded from."""
     return _bundles.get(cls.__module__.partition(".")[0])
+
+
+def reload_after_change(cls: type, files: Iterable[Path]) -> None:
+    """A module may keep what it has read. Once one of `files` changes, the next load of its file runs it anew."""
+    stamps = _read_by.setdefault(cls.__module__.partition(".")[0], {})
+    for file in files:
+        stamps.setdefault(file, _stamp(file))
+
+
+def _stamp(file: Path) -> tuple[int, int] | None:
+    return (file.stat().st_size, file.stat().st_mtime_ns) if file.exists() else None
 
 
 def is_importable(cls: type) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from docgauge.catalogue.inputs import files_digest
 from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.recipe import Recipe
 from docgauge.errors import InputError, Lacking, NotApplicable
@@ -110,8 +111,8 @@ class Model(Configurable):
         return Placement()
 
     def inputs_digest(self) -> str:
-        """A hash of the outside files that the parameters name, so that changing one recomputes the scores."""
-        return ""
+        """A hash of the outside files that it reads, so that changing one recomputes the scores."""
+        return files_digest(self)
 
     @property
     def vocabulary(self) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from pydantic import BeforeValidator
 from sklearn.base import BaseEstimator
 
 from docgauge.catalogue import source
+from docgauge.catalogue.inputs import named_files_digest
 from docgauge.catalogue.loading import importing
 from docgauge.catalogue.versions import code_version
 from docgauge.errors import InputError, unknown
@@ -117,7 +118,7 @@ class Estimator(SklearnModel):
         return transformer
 
     def inputs_digest(self) -> str:
-        """Of the code of estimators that are not scikit-learn's."""
+        """Of the code of estimators that are not scikit-learn's, and of the files that their parameters name."""
         parts = []
         for path in sorted({path for path in _class_paths(self.estimator) if not path.startswith("sklearn.")}):
             home, _, identifier = path.rpartition(".")
@@ -125,7 +126,7 @@ class Estimator(SklearnModel):
                 parts.append(hashlib.sha256(file.read_bytes()).hexdigest())
             elif isinstance(cls := getattr(sys.modules.get(home), identifier, None), type):
                 parts.append(code_version(cls))
-        return "".join(parts)
+        return "".join(parts) + named_files_digest(self.estimator) if parts else ""
 
     def _own_types(self) -> set[str]:
         return set()  # Its transformer comes from the saved parameters, so it vouches for nothing.
