@@ -128,6 +128,22 @@ class Unstorable(Sound):
         super().fit(train, dev)
 
 
+def harming(method, harm):
+    """It alters the last corpus that `method` is given."""
+
+    def harmful(self, *corpora):
+        harm(corpora[-1])
+        return getattr(Sound, "fit" if method == "partial_fit" else method)(self, *corpora)
+
+    return variant(**{method: harmful})
+
+
+class Weighting(Sound):
+    def fit(self, train, dev=None):
+        train.counts.data *= 2
+        super().fit(train, dev)
+
+
 TICKS = itertools.count()
 
 BROKEN = [
@@ -158,6 +174,10 @@ BROKEN = [
     ("scoring", Counting, r"has learnt \(calls_\)"),
     ("scoring", Drifting, "scored again"),
     ("scoring", Binarising, "Scoring changed the corpus"),
+    ("scoring", Weighting, "`fit` changed the corpus"),
+    ("scoring", harming("fit", lambda dev: dev.counts.data.fill(1)), "`fit` changed the corpus"),
+    ("scoring", harming("partial_fit", lambda batch: batch.texts.reverse()), "`partial_fit` changed the corpus"),
+    ("scoring", harming("word_log_probabilities", lambda test: test.counts.data.fill(1)), "Scoring changed the"),
     ("passes", SharedGenerator, "scored after each pass"),
     ("passes", variant(get_state=lambda self: {"weights_": self.weights_}), "must return copies"),
     ("saving", Forgetful, "After a save and a load, `embed` differs"),
@@ -170,6 +190,8 @@ BROKEN = [
     ("likelihood", scoring("bound", lambda corpus, log_p: log_p + log_multinomial(corpus)), "length 2"),
     ("likelihood", scoring("estimate", lambda corpus, log_p: log_p + 0.1), "claims `estimate`"),
     ("likelihood", scoring("pseudo", lambda corpus, log_p: log_p + 5 * (corpus.lengths - 1)), "`pseudo` likelihood"),
+    ("likelihood", scoring("exact", lambda corpus, log_p: -log_p), "mind the sign"),
+    ("likelihood", scoring("exact", lambda corpus, log_p: np.where(corpus.lengths > 9, 1, log_p)), "above 1"),
     ("word-probabilities", scoring("bound", lambda corpus, log_p: log_p * 1.01), "does not add up"),
 ]
 

@@ -118,6 +118,7 @@ def likelihood(probe: Probe) -> None:
             f"It has a `log_likelihood`, but its `likelihood_kind` is {model.likelihood_kind!r}.",
             f"Set that class attribute to one of {', '.join(map(repr, kinds))}.",
         )
+    _require_probabilities(probe.first_answers["log_likelihood"], model.likelihood_kind)
     # Every pass is made here: a word that leaks into its own context shows only once the model has learnt to use it.
     model.fit(corpus(themed(400, seed=2, words=FEW_WORDS, longest=8), FEW_WORDS))
     for length in (1, 2, 3):
@@ -125,6 +126,15 @@ def likelihood(probe: Probe) -> None:
         found = answers(model, every, ["log_likelihood"])
         _require_well_formed(found, len(every), "")
         _require_kind(model, every, found["log_likelihood"], length)
+
+
+def _require_probabilities(log_p: np.ndarray, kind: str | None) -> None:
+    """On documents of ordinary length, which the sums over very short ones do not reach."""
+    if log_p.max() > _SUM_TOLERANCE:
+        raise CheckFailed(
+            f"It claims `{kind}`, but gives a document the log-likelihood {log_p.max():.4g}, a probability above 1.",
+            "Return log-probabilities, which are never positive, and not a loss: mind the sign.",
+        )
 
 
 def _require_kind(model: Model, every: Corpus, log_p: np.ndarray, length: int) -> None:

@@ -87,13 +87,20 @@ def batches(probe: Probe) -> None:
 
 def scoring(probe: Probe) -> None:
     """Scoring changes neither the model nor the documents."""
-    model, train, test = probe.new(), probe.train, probe.test
-    model.fit(train, probe.dev)
+    model, train, dev, test = probe.new(), probe.train, probe.dev, probe.test
+    model.fit(train, dev)
     # A state that is packed anew each time cannot be compared, but the answers still can.
     before = _learnt(model)
     comparable = same_data(before, _learnt(model))
     first = answers(model, test)
-    for given, original, doer in ((train, probe.train, "`fit`"), (test, probe.test, "Scoring")):
+    for method in filter(model.can, ("word_log_probabilities", "likelihood_error")):
+        getattr(model, method)(test)
+    uses = [(train, probe.train, "`fit`"), (dev, probe.dev, "`fit`"), (test, probe.test, "Scoring")]
+    if model.can("partial_fit"):
+        batch = probe.train
+        probe.new().partial_fit(batch)
+        uses.append((batch, probe.train, "`partial_fit`"))
+    for given, original, doer in uses:
         if not same_data(_content(given), _content(original)):
             raise CheckFailed(
                 f"{doer} changed the corpus, which other models and tasks go on to use.",
@@ -118,7 +125,8 @@ def _learnt(model: Model) -> Any:
 
 
 def _content(documents: Corpus) -> list[Any]:
-    return [documents.counts, documents.tokens.ids, documents.tokens.offsets, documents.texts]
+    packed = [[each.ids, each.offsets] for each in (documents.tokens, documents.sequences)]
+    return [documents.counts, packed, documents.lengths, documents.texts]
 
 
 def passes(probe: Probe) -> None:
