@@ -200,3 +200,8 @@ def test_text_order_is_refused_where_there_is_none(toy):
 def test_divergence_is_an_error(toy, softmax):
     with pytest.raises(TrainingDiverged, match="learning_rate"):
         DocNADE(learning_rate=1e38, softmax=softmax, batch_size=10).fit(toy.train)
+
+
+def test_idocnade_cites_its_publication():
+    citation = dg.create_model("idocnade").citation
+    assert all(part in citation for part in ("AAAI", "volume = {33}", "pages = {6505--6512}", "year = {2019}"))

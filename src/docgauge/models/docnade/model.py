@@ -1,4 +1,7 @@
-"""DocNADE (Larochelle and Lauly 2012) and iDocNADE (Gupta, Buettner and Schütze 2018)."""
+"""DocNADE (Larochelle and Lauly 2012) and iDocNADE (Gupta et al. 2019).
+
+The numbers of equations are those of iDocNADE's preprint of 2018, whose key the citation keeps.
+"""
 
 import math
 from collections.abc import Iterator
@@ -144,10 +147,15 @@ class IDocNADE(DocNADE):
     """DocNADE in both directions: each word is predicted from those before it and from those after it."""
 
     name = "idocnade"
-    citation = r"""@misc{gupta2018document,
-  author = {Gupta, Pankaj and Buettner, Florian and Sch{\"u}tze, Hinrich},
-  title = {Document Informed Neural Autoregressive Topic Models},
-  year = {2018}
+    citation = r"""@article{gupta2018document,
+  author = {Gupta, Pankaj and Chaudhary, Yatin and Buettner, Florian and Sch{\"u}tze, Hinrich},
+  title = {Document Informed Neural Autoregressive Topic Models with Distributional Prior},
+  journal = {Proceedings of the AAAI Conference on Artificial Intelligence},
+  volume = {33},
+  number = {01},
+  pages = {6505--6512},
+  year = {2019},
+  doi = {10.1609/aaai.v33i01.33016505}
 }"""
 
     pseudo: bool = False
