@@ -7,6 +7,7 @@ import json
 
 import numpy as np
 from tensorflow.python.framework import kernels
+from tensorflow.python.framework.config import is_op_determinism_enabled
 
 import docgauge as dg
 from docgauge.models.compute import runtime
@@ -17,7 +18,7 @@ SETTINGS = [
     ("idocnade", {"softmax": "full", "activation": "sigmoid", "scaling": True}),
     ("idocnade", {"pseudo": True}),
     ("rsm", {}),
-    ("rsm", {"persistent": True}),
+    ("rsm", {"persistent": False, "hidden": 17, "ais_steps": 3}),
     ("dbn", {}),
     ("dbn-online", {}),
     ("pv-dm", {}),
@@ -42,16 +43,29 @@ def main():
     cpu = tf.config.list_physical_devices("CPU")[0]
     tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
     tf.config.set_soft_device_placement(False)
-    functions, function = [], tf.function
-    tf.function = lambda *arguments, **options: functions.append(function(*arguments, **options)) or functions[-1]
+    functions, determinism, function = [], [], tf.function
+
+    def recorded(step, **options):
+        # Some ops are traced otherwise with op determinism, so these graphs are a GPU's only if it is on.
+        def traced(*arguments):
+            determinism.append(is_op_determinism_enabled())
+            return step(*arguments)
+
+        functions.append(function(traced, **options))
+        return functions[-1]
+
+    tf.function = recorded
 
     rng = np.random.default_rng(0)
     documents = [rng.integers(20, size=rng.integers(3, 40)) for _ in range(130)]
     corpus = dg.Corpus.from_ids(documents, [f"w{word}" for word in range(20)])
     for name, params in SETTINGS:
         functions.clear()
+        determinism.clear()
         with runtime.use_device("/CPU:1"):
-            model = dg.create_model(name, hidden=4, epochs=2, **params).fit(corpus)
+            model = dg.create_model(name, **{"hidden": 4, "epochs": 2} | params).fit(corpus)
+            if "ais_steps" in params:
+                model.log_likelihood(corpus)
             there = model.embed(corpus)
         traced = [each for each in functions if each.experimental_get_tracing_count()]
         graphs = [each.get_concrete_function().graph for each in traced]
@@ -71,6 +85,7 @@ def main():
             "devices": sorted({each.device for each in [*variables, *(v for g in graphs for v in g.variables)]}),
             "traces": [each.experimental_get_tracing_count() for each in traced],
             "moved": moved,
+            "determinism": [all(determinism), is_op_determinism_enabled()],
         }
         print(json.dumps(report))
 

@@ -6,7 +6,8 @@ import threading
 
 import pytest
 
-from docgauge.errors import InputError
+from docgauge.errors import DocgaugeWarning, InputError
+from docgauge.models.compute.runtime import Placement
 from docgauge.models.registry import model_class
 
 pytestmark = pytest.mark.slow
@@ -29,7 +30,7 @@ def ray(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def address(study, ray, monkeypatch):
+def cluster(study, ray, monkeypatch):
     """A head that runs no job, and a second node with two CPUs."""
     from ray.cluster_utils import Cluster
 
@@ -41,12 +42,13 @@ def address(study, ray, monkeypatch):
             cluster.add_node(num_cpus=0, node_ip_address=LOOPBACK, include_dashboard=False, no_monitor=True)
             cluster.add_node(num_cpus=2, node_ip_address=LOOPBACK)
             assert cluster.address.startswith(LOOPBACK)
-            yield cluster.address
+            yield cluster
         finally:
             cluster.shutdown()
 
 
-def test_ray_gives_the_serial_scores_though_a_worker_is_killed_in_mid_job(study, address):
+def test_ray_gives_the_serial_scores_though_a_worker_is_killed_in_mid_job(study, cluster):
+    address = cluster.address
     suite = study.suite(
         'datasets = ["toy.csv"]\nmodels = ["random"]\ntasks = ["retrieval", "perplexity"]\ncheckpoint_seconds = 0\n'
     )
@@ -82,6 +84,49 @@ def test_ray_gives_the_serial_scores_though_a_worker_is_killed_in_mid_job(study,
     assert "time limit" in stuck.reason.text
     with pytest.raises(InputError, match="no node of the Ray cluster has one"):
         study.run(suite, models=models, ray=address, device="gpu")
+
+
+def test_a_listed_gpu_counts_only_if_tensorflow_can_use_it_and_jobs_share_it(study, cluster, monkeypatch):
+    from docgauge.benchmark.running import executors
+    from docgauge.models.compute.backend import usable_gpus
+
+    if usable_gpus():
+        pytest.skip("this machine has a GPU")
+    cluster.add_node(num_cpus=2, num_gpus=1, node_ip_address=LOOPBACK)
+    with pytest.warns(DocgaugeWarning, match="cannot use the GPUs of 1 of"):
+        executor = executors.open_executor(executors.Resources(ray=cluster.address), None)
+    executor.close()
+    assert executor.device == "cpu"
+    with pytest.raises(InputError, match="that TensorFlow can use, though 1 list one"):
+        study.run(models="counts", ray=cluster.address, device="gpu")
+
+    class OnGpu(model_class("descent")):
+        def placement(self):
+            return Placement("gpu")
+
+    def release_once_both_train():
+        try:
+            study.wait_for(lambda: len({pid for _, pid in study.events("epoch")}) == 2)
+            together.append(True)
+        finally:
+            (study.log / "hold-1").unlink()
+
+    # As if the head's GPU were the unusable one.
+    monkeypatch.setattr(executors.cluster, "_unusable_nodes", lambda nodes: [cluster.head_node.node_id])
+    (study.log / "hold-1").touch()
+    together, releaser = [], threading.Thread(target=release_once_both_train)
+    releaser.start()
+    with pytest.warns(DocgaugeWarning, match="cannot use the GPUs"):
+        entries = study.run(models=[OnGpu], tasks="knn", seeds=2, ray=cluster.address).entries
+    releaser.join()
+    assert (together, [entry.status for entry in entries]) == ([True], ["done", "done"])
+
+
+@pytest.mark.parametrize(("jobs", "threads", "share"), [(None, 1, 0.25), (None, 16, 1), (2, 1, 1), (11, 1, 0.1666)])
+def test_a_job_asks_for_its_share_of_a_gpu(ray, jobs, threads, share):
+    from docgauge.benchmark.running.executors.cluster import gpu_share
+
+    assert gpu_share([{"CPU": 32, "GPU": 2}], jobs, threads) == share
 
 
 def test_an_address_with_no_cluster_is_refused_at_once(study, ray):

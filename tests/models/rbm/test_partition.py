@@ -9,6 +9,7 @@ from scipy.special import logsumexp
 from docgauge.models.compute.backend import variable
 from docgauge.models.rbm.machine import SoftmaxRBM
 from docgauge.models.rbm.partition import anneal, enumerate_states
+from docgauge.models.rbm.sweeps import _group_size, make_sweeps
 
 LENGTHS = np.array([1, 2, 10, 100, 500, 200_000])
 
@@ -73,3 +74,17 @@ def test_both_kernels_walk_the_same_chains(spread):
     fused, plain = (anneal(rbm, steps=70, chains=5, seed=3, fused=fused) for fused in (True, False))
     assert len(np.unique(plain.f.round(3))) > 5
     np.testing.assert_allclose(fused.f, plain.f, atol=1e-4)
+
+
+def test_tensorflow_settles_groups_of_units_as_if_in_turn():
+    rbm, rng = make(30, 17), np.random.default_rng(0)
+    h, thresholds = rng.integers(2, size=(6, 17)).astype(float), rng.logistic(size=(9, 6, 17)) / 5
+    (ends, values), (expected_ends, expected) = (make_sweeps(rbm, fused)(h, thresholds) for fused in (False, True))
+    np.testing.assert_array_equal(ends, expected_ends)
+    np.testing.assert_allclose(values, expected, atol=1e-4)
+    assert [_group_size(np.ones(shape)) for shape in [(30, 17), (2000, 50), (20_000, 200), (60_000, 500)]] == [
+        7,
+        7,
+        4,
+        1,
+    ]

@@ -20,6 +20,7 @@ import docgauge
 from docgauge.models.compute.runtime import Placement, threads
 
 _LIBRARIES = ("gensim", "numba", "numpy", "onnxruntime", "optuna", "scikit-learn", "scipy", "tensorflow")
+_GENERATION = {"family": "cpu family", "model": "model", "implementer": "CPU implementer", "part": "CPU part"}
 _MB = 2**20
 _GARBAGE_MB = 8
 _collected_at = 0.0
@@ -111,20 +112,25 @@ def _high_water_mark() -> int:
 
 def _field(file: str, name: str) -> str:
     with suppress(OSError), open(file, encoding="utf-8", errors="replace") as lines:
-        return next((line.partition(":")[2].strip() for line in lines if line.startswith(name)), "")
+        fields = (line.partition(":") for line in lines)
+        return next((value.strip() for key, _, value in fields if key.strip() == name), "")
     return ""
 
 
 @functools.cache
 def _processor() -> str:
     name = _field("/proc/cpuinfo", "model name") or platform.processor()
+    # A virtual machine gives several generations one name, and ARM has none. Windows' name has these numbers.
+    numbers = {label: _field("/proc/cpuinfo", field) for label, field in _GENERATION.items()}
+    if generation := " ".join(f"{label} {number}" for label, number in numbers.items() if number):
+        name = f"{name} ({generation})".strip()
     return ", ".join(dict.fromkeys(filter(None, (name, platform.machine(), platform.system()))))
 
 
 def _graphics_card() -> str:
     from docgauge.models.compute.backend import tf
 
-    cards = tf.config.list_physical_devices("GPU")
+    cards = tf.config.get_visible_devices("GPU")
     return tf.config.experimental.get_device_details(cards[0]).get("device_name", "GPU") if cards else "GPU"
 
 

@@ -103,7 +103,7 @@ class Network:
             # Each row hands on the sum of the document at its edge; the outside counts as one more row.
             edge = -1 if earlier else 0
             handed = tf.matmul(same[:, edge, None], vectors)[:, 0]
-            number = tf.range(tf.cast(rows, tf.float32))
+            number = tf.cast(tf.range(rows), tf.float32)
             reaches = number[:, None] > number if earlier else number[:, None] < number
             reaches = tf.pad(tf.cast(reaches, tf.float32), [[0, 0], [0, 1]], constant_values=1)
             owners = tf.concat([documents[:, edge], [documents[0, 0] if earlier else tf.reduce_max(documents)]], 0)

@@ -101,18 +101,26 @@ class Tuner:
         self.network, self.dropout, self.noise = network, dropout, noise
         self.optimiser = Adam(network.weights)
         self._words = network.stack[0].W.shape[0]
+        self._loss = variable(0.0)
         self._compiled_step = compiled(self._step, [tf.TensorSpec([None, self._words]), RATE, KEY])
 
     def session(self) -> AbstractContextManager[None]:
         """The scope in which to call `learn`. The variables are up to date once it ends."""
         return nullcontext()
 
-    def learn(self, v: Packed, rate: float, rng: np.random.Generator) -> float:
-        """One update from a minibatch, whose loss is returned."""
-        return float(self._compiled_step(densify(v, self._words), np.float32(rate), draw_key(rng)))
+    def learn(self, v: Packed, rate: float, rng: np.random.Generator) -> None:
+        """One update from a minibatch. Nothing comes back, so the host need not wait for the device."""
+        self._compiled_step(densify(v, self._words), np.float32(rate), draw_key(rng))
 
-    def _step(self, v: tf.Tensor, rate: tf.Tensor, key: tf.Tensor) -> tf.Tensor:
+    def take_loss(self) -> float:
+        """Summed over the documents since the last call."""
+        with on_device():
+            total = float(self._loss)
+            self._loss.assign(0.0)
+        return total
+
+    def _step(self, v: tf.Tensor, rate: tf.Tensor, key: tf.Tensor) -> None:
         with tf.GradientTape() as tape:
             loss = self.network.loss(v, stateless(key), self.dropout, self.noise)
         self.optimiser.apply(tape.gradient(loss, self.network.weights), rate)
-        return loss
+        self._loss.assign_add(loss * tf.cast(tf.shape(v)[0], loss.dtype))

@@ -27,12 +27,11 @@ class DBN(BeliefNetwork):
             # Pre-training belongs to the first pass, so that early stopping sees only fine-tuning.
             if epoch == 0:
                 self._pretrain(trainer, documents, rng)
-            total = 0.0
             with trainer.tuner.session():
                 for done, rows in self._minibatches(len(train), rng):
                     rate = self.learning_rate * self._decay((epoch + done) / self.epochs)
-                    total += len(rows) * trainer.tuner.learn(documents.take(rows), rate, rng)
-            return total / len(train)
+                    trainer.tuner.learn(documents.take(rows), rate, rng)
+            return trainer.tuner.take_loss() / len(train)
 
         return Training(run_epoch, {"adam": trainer.tuner.optimiser.state})
 

@@ -66,6 +66,8 @@ class SparseLearner(Learner):
 
 
 class SparseTuner(Tuner):
+    _total = 0.0
+
     @contextmanager
     def session(self) -> Iterator[None]:
         with borrowed([*self.network.weights, *self.optimiser.state], threads()) as self._arrays:
@@ -73,10 +75,14 @@ class SparseTuner(Tuner):
             self._usual_length = float(self.network.usual_length)
             yield
 
-    def learn(self, v: Packed, rate: float, rng: np.random.Generator) -> float:
+    def learn(self, v: Packed, rate: float, rng: np.random.Generator) -> None:
         loss, gradients = self.back_propagate(v, _uniform(rng))
         self.optimiser.descend(self._arrays, gradients, [Step(rate)] * len(gradients))
-        return loss
+        self._total += len(v) * loss
+
+    def take_loss(self) -> float:
+        total, self._total = self._total, 0.0
+        return total
 
     def back_propagate(self, v: Packed, uniform: Uniform) -> tuple[float, list[Floats]]:
         """`Autoencoder.loss` and its gradients. Dropout takes a random number for each word that occurs."""

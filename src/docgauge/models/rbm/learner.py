@@ -35,7 +35,7 @@ class Learner:
         if rule.chains:
             self.state.append(variable(np.full((rule.chains, hidden), 0.5)))
         v = tf.TensorSpec([None, visible])
-        self._compiled_step = compiled(self._step, [v, RATE, KEY])
+        self._compiled_step = compiled(self._step, [v, tf.TensorSpec([], tf.int32), RATE, KEY])
         self._compiled_mean = compiled(rbm.hidden_mean, [v])
 
     def session(self) -> AbstractContextManager[None]:
@@ -46,16 +46,17 @@ class Learner:
         return self._compiled_mean(self._dense(v))
 
     def learn(self, v: Any, rate: float, rng: np.random.Generator) -> None:
-        self._compiled_step(self._dense(v), np.float32(rate), draw_key(rng))
+        tokens = np.int32(len(v.ids) if isinstance(v, Packed) else 0)
+        self._compiled_step(self._dense(v), tokens, np.float32(rate), draw_key(rng))
 
     def _dense(self, v: Any) -> Any:
         return densify(v, self.rbm.W.shape[0]) if isinstance(v, Packed) else v
 
-    def _step(self, v: tf.Tensor, rate: tf.Tensor, key: tf.Tensor) -> None:
+    def _step(self, v: tf.Tensor, tokens: tf.Tensor, rate: tf.Tensor, key: tf.Tensor) -> None:
         # An epoch's last minibatch may be short, and then moves only the first chains.
         chains, size = self.state[-1], tf.shape(v)[0]
         start = chains[:size] if self.rule.chains else None
-        (dW, db, da), ends = self.rbm.contrast(v, stateless(key), self.rule.steps, start)
+        (dW, db, da), ends = self.rbm.contrast(v, stateless(key), self.rule.steps, start, tokens)
         if self.rule.weight_decay:
             dW += self.rule.weight_decay * self.rbm.W
         self.optimiser.apply([dW, db, da], [rate, rate, self.rule.hidden_bias_rate * rate])

@@ -58,16 +58,17 @@ class RBM:
         return -product(v, self.b[:, None])[:, 0] - tf.reduce_sum(tf.nn.softplus(self.hidden_input(v)), 1)
 
     def contrast(
-        self, v: tf.Tensor, uniform: Uniform, steps: int = 1, start: tf.Tensor | None = None
+        self, v: tf.Tensor, uniform: Uniform, steps: int = 1, start: tf.Tensor | None = None, tokens: Any = None
     ) -> tuple[list[tf.Tensor], tf.Tensor]:
         """The CD gradient of the mean −log p(v) for each of `weights`, and p(h | v') where the chains ended.
 
         The chains make `steps` Gibbs steps from the data, or from the hidden probabilities `start`.
+        `tokens` is the sum of v, if the host knows it. It sets a shape, for which the host would wait on the device.
         """
         h = self.hidden_mean(v)
         h_model = h if start is None else start
         for _ in range(steps):
-            v_model = self._reconstruct(self.visible_mean(_bernoulli(h_model, uniform)), v, uniform)
+            v_model = self._reconstruct(self.visible_mean(_bernoulli(h_model, uniform)), v, uniform, tokens)
             h_model = self.hidden_mean(v_model)
         # ∂(−log p)/∂W = ⟨v hᵀ⟩_model − ⟨v hᵀ⟩_data
         share = 1 / tf.cast(tf.shape(v)[0], v.dtype)
@@ -79,14 +80,14 @@ class RBM:
     def _bias_scale(self, v: Any) -> Any:
         return 1.0
 
-    def _reconstruct(self, p: tf.Tensor, v: tf.Tensor, uniform: Uniform) -> tf.Tensor:
+    def _reconstruct(self, p: tf.Tensor, v: tf.Tensor, uniform: Uniform, tokens: Any = None) -> tf.Tensor:
         return _bernoulli(p, uniform)
 
 
 class UpperRBM(RBM):
     """An RBM stacked on another. Its data are probabilities, so its reconstructions are too."""
 
-    def _reconstruct(self, p: tf.Tensor, v: tf.Tensor, uniform: Uniform) -> tf.Tensor:
+    def _reconstruct(self, p: tf.Tensor, v: tf.Tensor, uniform: Uniform, tokens: Any = None) -> tf.Tensor:
         return p
 
 
@@ -101,14 +102,16 @@ class SoftmaxRBM(RBM):
         # s = D
         return product(v, tf.ones_like(self.b)[:, None])
 
-    def _reconstruct(self, p: tf.Tensor, v: tf.Tensor, uniform: Uniform) -> tf.Tensor:
+    def _reconstruct(self, p: tf.Tensor, v: tf.Tensor, uniform: Uniform, tokens: Any = None) -> tf.Tensor:
         """The counts of D words drawn from each row of p, in memory that is linear in the number of tokens."""
         # Row i's distribution function is laid over [i, i + 1], so one search serves documents of all lengths.
         cumulative = tf.cumsum(double(p), 1)
         rows = tf.range(tf.shape(p, tf.int64)[0])
         edges = tf.reshape(double(rows)[:, None] + cumulative / cumulative[:, -1:], [-1])
         ends = tf.cumsum(tf.cast(tf.reduce_sum(double(v), 1), tf.int64))
-        owners = tf.searchsorted(ends, tf.range(ends[-1]), side="right")
+        owners = tf.searchsorted(
+            ends, tf.cast(tf.range(ends[-1] if tokens is None else tokens), tf.int64), side="right"
+        )
         cells = tf.searchsorted(edges, double(owners) + double(uniform(tf.shape(owners))), side="right")
         # Only weights that have diverged can send the search past the end.
         cells = tf.minimum(cells, tf.size(p) - 1)

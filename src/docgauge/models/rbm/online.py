@@ -86,7 +86,7 @@ class OnlineDBN(BeliefNetwork):
     def _learn(self, batches: Iterator[Corpus]) -> float:
         """Use each minibatch once. Returns their mean loss in fine-tuning."""
         trainer = self._current_trainer()
-        total, tuned = 0.0, 0
+        tuned = 0
         for pretraining, arrivals in groupby(self._admit(batches), lambda new: new.epoch < self.pretrain_epochs):
             if pretraining:
                 with trainer.pretraining():
@@ -97,8 +97,9 @@ class OnlineDBN(BeliefNetwork):
                 with trainer.tuner.session():
                     for v, epoch, rng in arrivals:
                         rate = self.learning_rate * self._decay((epoch - self.pretrain_epochs) / self.epochs)
-                        total, tuned = total + len(v) * trainer.tuner.learn(v, rate, rng), tuned + len(v)
-        return total / max(tuned, 1)
+                        trainer.tuner.learn(v, rate, rng)
+                        tuned += len(v)
+        return trainer.tuner.take_loss() / max(tuned, 1)
 
     def _admit(self, batches: Iterator[Corpus]) -> Iterator[_Arrival]:
         """Count each minibatch in, and drop its empty documents."""

@@ -1,5 +1,6 @@
 """The hidden units of a Replicated Softmax with the words summed out: p(h | D) ∝ exp(D·f(h)) at length D."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -19,6 +20,7 @@ A sweep visits the units in order, and flips each one for which that raises f by
 
 _STARTS = 256
 _CLIMB = 6
+_LARGEST_GROUP, _TABLE_CELLS = 7, 1 << 24
 
 
 def f(rbm: SoftmaxRBM, h: tf.Tensor) -> tf.Tensor:
@@ -73,33 +75,70 @@ def make_sweeps(rbm: SoftmaxRBM, fused: bool) -> Sweeps:
 
 
 def _tensorflow_sweeps(rbm: SoftmaxRBM) -> Sweeps:
-    hidden = rbm.W.shape[1]
+    """All the sweeps of a call run in one graph, and each step of it settles a group of units.
 
-    def sweep(h: tf.Tensor, thresholds: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        columns = tf.transpose(rbm.W)
+    One product gives f for every state of the group. Each pattern of flips then says which state each unit met,
+    and so whether it would have flipped. Exactly one pattern agrees with itself: that of visiting them in turn.
+    """
+    W, a = rbm.W.numpy(), rbm.a.numpy()
+    words, hidden = W.shape
+    size = _group_size(W)
+    groups = math.ceil(hidden / size)
+    spare = groups * size - hidden
+    patterns, places = np.arange(2**size), 2 ** np.arange(size)
+    bits = (patterns[:, None] & places > 0).astype(np.float64)
+    earlier = patterns[:, None] & (places - 1)
+    with on_device():
+        columns = tf.constant(np.pad(W.T, [(0, spare), (0, 0)]).reshape(groups, size, words))
+        biases = tf.constant(np.pad(a, (0, spare)).reshape(groups, size) @ bits.T)
+        factors = tf.exp(tf.constant(bits) @ columns) if size > 1 else None
 
-        def visit(j: tf.Tensor, h: tf.Tensor, y: tf.Tensor, log_sum: tf.Tensor) -> tuple[tf.Tensor, ...]:
-            sign = 1 - 2 * h[:, j, None]
-            y_flipped = y + sign * columns[j]
-            log_sum_flipped = tf.reduce_logsumexp(y_flipped, 1, keepdims=True)
-            flip = sign * rbm.a[j] + log_sum_flipped - log_sum > thresholds[:, j, None]
-            h += sign * double(flip) * tf.one_hot(j, hidden, dtype=tf.float64)
-            return j + 1, h, tf.where(flip, y_flipped, y), tf.where(flip, log_sum_flipped, log_sum)
+    def log_sums(rest: tf.Tensor, group: tf.Tensor) -> tf.Tensor:
+        """(chains, states of the group): log Σ_k exp(y_k), where the other units give y the part `rest`."""
+        if factors is None:
+            return tf.stack([tf.reduce_logsumexp(y, 1) for y in (rest, rest + columns[group])], 1)
+        top = tf.reduce_max(rest, 1, keepdims=True)
+        return top + tf.math.log(tf.matmul(tf.exp(rest - top), factors[group], transpose_b=True))
 
-        y = rbm.visible_input(h)
-        start = (0, h, y, tf.reduce_logsumexp(y, 1, keepdims=True))
-        h = tf.while_loop(lambda j, *_: j < hidden, visit, start, parallel_iterations=1)[1]
+    def sweep(last: tuple[tf.Tensor, tf.Tensor], thresholds: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        def visit(group: tf.Tensor, h: tf.Tensor, y: tf.Tensor) -> tuple[tf.Tensor, ...]:
+            own = h[:, group]
+            rest = y - own @ columns[group]
+            states = tf.bitwise.bitwise_xor(tf.cast(own @ double(places[:, None]), tf.int64), patterns)
+            heights = tf.gather(biases[group] + log_sums(rest, group), states, batch_dims=1)
+            gains = tf.gather(heights, earlier | places, axis=1) - tf.gather(heights, earlier, axis=1)
+            agrees = tf.reduce_all(tf.equal(gains > thresholds[:, group, None], bits > 0), 2)
+            new = tf.abs(own - double(agrees) @ bits)
+            h += tf.one_hot(group, groups, dtype=tf.float64)[:, None] * (new - own)[:, None]
+            return group + 1, h, rest + new @ columns[group]
+
+        start = (0, grouped(last[0]), rbm.visible_input(last[0]))
+        h = tf.while_loop(lambda group, *_: group < groups, visit, start, parallel_iterations=1)[1]
+        h = tf.reshape(h, [-1, groups * size])[:, :hidden]
         return h, f(rbm, h)
 
-    step = compiled(sweep, [tf.TensorSpec([None, hidden], tf.float64)] * 2)
+    def grouped(values: tf.Tensor) -> tf.Tensor:
+        """(chains, groups, size). The spare units have no weights, so their states change nothing."""
+        return tf.reshape(tf.pad(values, [[0, 0], [0, spare]]), [-1, groups, size])
+
+    def walk(h: tf.Tensor, thresholds: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        states, values = tf.scan(lambda last, row: sweep(last, grouped(row)), thresholds, (h, h[:, 0]))
+        return states[-1], values
+
+    step = compiled(walk, [tf.TensorSpec([None, hidden], tf.float64), tf.TensorSpec([None, None, hidden], tf.float64)])
 
     def sweeps(h: Doubles, thresholds: Doubles) -> tuple[Doubles, Doubles]:
-        values = np.empty(thresholds.shape[:2])
-        for index, row in enumerate(thresholds):
-            h, values[index] = step(h, row)
-        return np.asarray(h), values
+        last, values = step(h, thresholds)
+        return last.numpy(), values.numpy()
 
     return sweeps
+
+
+def _group_size(W: Doubles) -> int:
+    """The most units whose table of exp(W·state) fits in memory, and stays well within float64."""
+    sizes = range(2, min(_LARGEST_GROUP, W.shape[1]) + 1)
+    widest = np.abs(W).max()
+    return max((size for size in sizes if W.size * 2**size / size < _TABLE_CELLS and size * widest < 300), default=1)
 
 
 def _fused_sweeps(W: Doubles, b: Doubles, a: Doubles) -> Sweeps | None:

@@ -1,9 +1,11 @@
 """Runs each job in a process of its own on a Ray cluster."""
 
 import logging
+import math
 import socket
 import time
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +16,7 @@ from ray.exceptions import RayError
 
 from docgauge.benchmark.planning.jobs import Job
 from docgauge.benchmark.running.executors import Resources, overdue, worker_variables
-from docgauge.benchmark.running.executors.remote import RemoteJob, installation, read_files, write_files
+from docgauge.benchmark.running.executors.remote import RemoteJob, can_use_gpu, installation, read_files, write_files
 from docgauge.benchmark.running.executors.transport import pack
 from docgauge.benchmark.running.job import Outcome
 from docgauge.benchmark.store.folder import CHECKPOINT, ERROR_LOG, FIT
@@ -22,7 +24,10 @@ from docgauge.errors import DocgaugeWarning, InputError
 
 ATTEMPTS = 3
 """Nodes come and go, so a job whose process is lost starts again, from its last checkpoint."""
-_FETCH_SECONDS = 5.0
+_FETCH_SECONDS, _ASK_SECONDS = 5.0, 60.0
+_MOST_JOBS_A_GPU = 4
+"""Unless `jobs` asks for more. Ray does not divide a GPU's memory, of which each process takes some."""
+_NODE = "ray.io/node-id"
 
 
 @dataclass
@@ -43,12 +48,24 @@ class Cluster:
         if self._connected:
             _connect(resources.ray or "auto")
         self._actor: Any = ray.remote(RemoteJob)
-        gpus = ray.cluster_resources().get("GPU", 0) if resources.device != "cpu" else 0
+        listed = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("GPU")]
+        self._unusable = _unusable_nodes(listed) if resources.device != "cpu" else []
+        usable = [node["Resources"] for node in listed if node["NodeID"] not in self._unusable]
         # A device's own name is taken on trust, so this machine needs no GPU to plan for those that have one.
-        self.device = "/GPU:0" if gpus else "cpu"
-        if resources.device == "gpu" and not gpus:
+        self.device = "/GPU:0" if usable and resources.device != "cpu" else "cpu"
+        self._gpu_share = gpu_share(usable, self.jobs, self.threads) if usable else 0
+        advice = "Install docgauge's extra 'gpu' on them and check the driver, or use --device cpu."
+        if resources.device == "gpu" and not usable:
             self.close()
-            raise InputError("A GPU was asked for, but no node of the Ray cluster has one. Use --device cpu.")
+            why = (
+                f" that TensorFlow can use, though {len(listed)} list one. {advice}"
+                if listed
+                else ". Use --device cpu."
+            )
+            raise InputError(f"A GPU was asked for, but no node of the Ray cluster has one{why}")
+        if self._unusable:
+            message = f"TensorFlow cannot use the GPUs of {len(self._unusable)} of the Ray cluster's nodes. {advice}"
+            warnings.warn(message, DocgaugeWarning, stacklevel=2)
         if all(node["Resources"].get("CPU", 0) < self.threads for node in ray.nodes() if node["Alive"]):
             message = f"No node of the Ray cluster has {self.threads} CPUs. Jobs will wait until one joins."
             warnings.warn(message, DocgaugeWarning, stacklevel=2)
@@ -82,9 +99,11 @@ class Cluster:
             ray.shutdown()
 
     def _start(self, job: Job, folder: Path, number: int) -> None:
+        on_gpu = job.placement.device == "gpu"
         actor = self._actor.options(
             num_cpus=self.threads,
-            num_gpus=int(job.placement.device == "gpu"),
+            num_gpus=self._gpu_share if on_gpu else 0,
+            label_selector={_NODE: f"!in({','.join(self._unusable)})"} if on_gpu and self._unusable else None,
             runtime_env={"env_vars": worker_variables(self.threads, "auto", alone=False)},
         ).remote(pack(job), read_files(folder, {}), installation(job))
         # Answered at once, which tells when the job left the queue.
@@ -115,6 +134,31 @@ class Cluster:
     def _end(self, attempt: _Attempt, outcome: Outcome) -> None:
         ray.kill(attempt.actor)
         self._ended.append((attempt.job, outcome))
+
+
+def gpu_share(nodes: list[dict[str, float]], jobs: int | None, threads: int) -> float:
+    """The part of a GPU that each job asks for, so that `jobs` of them, or as many as the CPUs allow, run at once."""
+    gpus = sum(node["GPU"] for node in nodes)
+    if jobs is None:
+        jobs = int(min(sum(node.get("CPU", 0) // threads for node in nodes), _MOST_JOBS_A_GPU * gpus))
+    # Ray counts in ten-thousandths, and a share that is rounded up would leave no room for the last job.
+    return max(1, 10_000 // max(1, math.ceil(jobs / gpus))) / 10_000
+
+
+def _unusable_nodes(nodes: list[dict[str, Any]]) -> list[str]:
+    """Ray lists every card that the driver shows, even where TensorFlow lacks the libraries to use it."""
+    ask = ray.remote(num_cpus=0, num_gpus=0.001, max_calls=1)(can_use_gpu)
+    answers = {ask.options(label_selector={_NODE: node["NodeID"]}).remote(): node["NodeID"] for node in nodes}
+    given, late = ray.wait(list(answers), num_returns=len(answers), timeout=_ASK_SECONDS) if answers else ([], [])
+    for answer in late:  # Its GPUs are busy. Should it prove unable, its jobs fail and say why.
+        ray.cancel(answer, force=True)
+    unusable = []
+    for answer in given:
+        with suppress(RayError):
+            if ray.get(answer):
+                continue
+        unusable.append(answers[answer])
+    return unusable
 
 
 def _connect(address: str) -> None:

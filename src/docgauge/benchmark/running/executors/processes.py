@@ -31,7 +31,6 @@ class Processes:
     def __init__(self, device: str, jobs: int, threads: int, time_limit: float | None) -> None:
         self.device, self.time_limit = device, time_limit
         self._variables = worker_variables(threads, device, alone=jobs == 1)
-        self._cards = _graphics_cards() if device == "gpu" else []
         self._slots: list[_Worker | None] = [None] * jobs
         self._messages: queue.SimpleQueue[tuple[_Worker, Any]] = queue.SimpleQueue()
         self._ended: list[tuple[Job, Outcome]] = []
@@ -48,9 +47,10 @@ class Processes:
         free = [slot for slot, worker in enumerate(self._slots) if worker is None or worker.job is None]
         slot = min(free, key=lambda slot: self._slots[slot] is None)
         worker = self._slots[slot]
-        if worker is None or worker.process.poll() is not None:
+        card = _graphics_card(slot) if "gpu" in (self.device, job.placement.device) else {}
+        # A process cannot change its GPU, so one that began without this job's makes way.
+        if worker is None or worker.process.poll() is not None or not card.items() <= worker.variables.items():
             self._retire(worker)
-            card = {"CUDA_VISIBLE_DEVICES": self._cards[slot % len(self._cards)]} if self._cards else {}
             worker = self._slots[slot] = _Worker(self._variables | card, self._messages)
         worker.give(job, packed, folder.absolute())
 
@@ -92,6 +92,7 @@ class Processes:
 
 class _Worker:
     def __init__(self, variables: dict[str, str], messages: "queue.SimpleQueue[tuple[_Worker, Any]]") -> None:
+        self.variables = variables
         self.job: Job | None = None
         self.started = float("inf")
         self.process = subprocess.Popen(
@@ -135,10 +136,10 @@ def _cause_of_death(status: int) -> str:
     return f"Its process was ended by signal {-status} ({signal.strsignal(-status)}){hint}."
 
 
-def _graphics_cards() -> list[str]:
-    """The GPUs that this process may use, as CUDA numbers them."""
-    from docgauge.models.compute.backend import tf
+def _graphics_card(slot: int) -> dict[str, str]:
+    """The environment that shows a worker its own GPU alone. Those that this process may use are dealt out in turn."""
+    from docgauge.models.compute.backend import usable_gpus
 
-    count = len(tf.config.list_physical_devices("GPU"))
-    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    return visible.split(",")[:count] if visible else list(map(str, range(count)))
+    usable, visible = usable_gpus(), os.environ.get("CUDA_VISIBLE_DEVICES")
+    place = usable[slot % len(usable)]
+    return {"CUDA_VISIBLE_DEVICES": visible.split(",")[place].strip() if visible else str(place)}

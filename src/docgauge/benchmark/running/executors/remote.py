@@ -10,9 +10,11 @@ import docgauge
 from docgauge.benchmark.planning.jobs import Job
 from docgauge.benchmark.running.executors.transport import unpack
 from docgauge.benchmark.running.job import Outcome, execute
+from docgauge.catalogue.inputs import inputs_digest
 from docgauge.catalogue.loading import bundle_of, is_importable
 from docgauge.catalogue.versions import code_version
 from docgauge.disk import write_bytes
+from docgauge.models.base import Model
 
 Files = dict[str, bytes]
 Stamps = dict[str, tuple[int, int]]
@@ -22,9 +24,19 @@ def installation(job: Job) -> list[str]:
     """What a job takes from the machine that it runs on, and so must be the same there as in its key."""
     found = [docgauge.__version__]
     for part in filter(None, (job.model, *job.criteria, *(each.task for each in job.tasks))):
-        if is_importable(cls := type(part)) and not bundle_of(cls) and "." in cls.__module__:
+        cls = type(part)
+        if is_importable(cls) and not bundle_of(cls) and "." in cls.__module__:
             found.append(code_version(cls))
-    return [*found, job.model.inputs_digest() if job.model else ""]
+        # A notebook's class arrives without the source that names its files.
+        if is_importable(cls) or (isinstance(part, Model) and part.can("inputs_digest")):
+            found.append(inputs_digest(part))
+    return found
+
+
+def can_use_gpu() -> bool:
+    from docgauge.models.compute.backend import usable_gpus
+
+    return bool(usable_gpus())
 
 
 def read_files(folder: Path, seen: Stamps) -> Files:
@@ -73,7 +85,9 @@ class RemoteJob:
     def _run(self, job: Job | Outcome, expected: list[str]) -> None:
         try:
             if isinstance(job, Job) and installation(job) != expected:
-                job = Outcome("The node has another version of docgauge, of a plugin's package or of a model's files.")
+                job = Outcome(
+                    "The node has another version of docgauge, of a plugin's package or of the files it reads."
+                )
         except Exception as error:
             job = Outcome(f"On the node: {error}")
         self.outcome = job if isinstance(job, Outcome) else execute(job, self.folder)
