@@ -192,3 +192,19 @@ class Width(dg.Model):
     assert narrow < 0.6 < 0.9 < wide
     assert run("29") == (wide, fits)
     assert held.inputs_digest() != dg.create_model("width").inputs_digest()
+
+
+def test_an_edited_file_gives_a_task_a_new_score(write, toy):
+    task = """
+    import docgauge as dg
+    class Gold(dg.Task):
+        file: str = "gold.txt"
+        def score(self, subject):
+            with open(self.file) as stream:
+                return [dg.Score("gold", float(stream.read()))]
+    """
+    write("benchmark/tasks/gold.py", task)
+    for value in (1, 2):
+        write("gold.txt", str(value))
+        frame = dg.run(models="random", datasets=[toy], tasks="gold", seeds=1, out="out").to_frame()
+        assert frame.value.tolist() == [value]

@@ -39,7 +39,7 @@ def load_model(folder: str | os.PathLike[str], model: str | type[Model] | None =
         ("code", manifest.code_version, code_version(cls)),
         ("outside files", manifest.inputs_digest, loaded.inputs_digest()),
     ):
-        if then != now:
+        if then and then != now:  # A model that was saved with no digest of its files cannot tell.
             message = f"{folder} was saved with other {what} than {cls.name} has now, so its results may differ."
             warnings.warn(message, DocgaugeWarning, stacklevel=2)
     return loaded

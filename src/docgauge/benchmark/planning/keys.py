@@ -8,6 +8,7 @@ from typing import Any
 
 from docgauge.benchmark.planning.suite import Shown
 from docgauge.benchmark.task import Task
+from docgauge.catalogue.inputs import inputs_digest
 from docgauge.datasets.dataset import Dataset
 from docgauge.models.base import Model
 from docgauge.settings import keyed
@@ -49,6 +50,8 @@ def setup_key(model: Model, code_version: str, data: Dataset, criteria: Mapping[
 def task_key(task: Task, code_version: str, data: Dataset, targets: Mapping[str, Dataset]) -> str:
     """What a score adds to its fit: the task's code and settings, and all that it can read."""
     read = [data.fingerprint, *(targets[name].fingerprint for name in task.datasets())]
+    if files := inputs_digest(task):
+        read.append(files)
     return digest(task.name, code_version, keyed(type(task), task.params), read)
 
 

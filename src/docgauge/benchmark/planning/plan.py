@@ -18,6 +18,7 @@ from docgauge.benchmark.registry import SHARED_CRITERIA, create_criterion, task_
 from docgauge.benchmark.task import Task
 from docgauge.benchmark.tuning.spaces import Space, read_space
 from docgauge.catalogue import use_study
+from docgauge.catalogue.inputs import inputs_digest
 from docgauge.catalogue.versions import code_version
 from docgauge.datasets.dataset import Dataset
 from docgauge.errors import InputError, unknown
@@ -206,7 +207,7 @@ class _Planner:
         """One object for each, however often and in whichever way it is named."""
         if spec not in self.criteria:
             criterion = create_criterion(spec)
-            version = self.code_version(type(criterion))
+            version = self.code_version(type(criterion)) + inputs_digest(criterion)
             if self.criterion_versions.setdefault(criterion.name, version) != version:
                 raise InputError(f"Two dev criteria are named {criterion.name!r}. Give one another `name`.")
             self.criteria[spec] = self.criteria.setdefault(criterion.name, criterion)
