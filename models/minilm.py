@@ -6,7 +6,7 @@ import itertools
 import os
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Self
@@ -15,7 +15,7 @@ import huggingface_hub
 import numpy as np
 import onnxruntime
 from pydantic import Field
-from tokenizers import CompiledTokenizer, Tokenizer
+from tokenizers import Tokenizer
 
 import docgauge as dg
 
@@ -50,10 +50,10 @@ class MiniLM(dg.Model):
 
     def embed(self, corpus: dg.Corpus) -> np.ndarray:
         """The mean of the last layer over a document's word pieces, scaled to length 1."""
-        tokenizer, session = _encoder(self.source)
+        piece_ids, session = _encoder(self.source)
         rows_of: dict[bytes, list[int]] = defaultdict(list)  # Equal windows are encoded once.
         for row, text in enumerate(_texts(corpus)):
-            for window in self._windows(tokenizer.encode(text, padding=None, truncation=None).ids):
+            for window in self._windows(piece_ids(text)):
                 rows_of[np.array(window, np.int64).tobytes()].append(row)
         sums = np.zeros((len(corpus), session.get_outputs()[0].shape[-1]))
         for window, vector in self._vectors(session, list(rows_of)):
@@ -110,7 +110,7 @@ def _encoded(session: onnxruntime.InferenceSession, windows: list[bytes]) -> Ite
             yield from zip(alike[start : start + size], layer.sum(axis=1, dtype=np.float32), strict=True)
 
 
-def _encoder(source: str) -> tuple[CompiledTokenizer, onnxruntime.InferenceSession]:
+def _encoder(source: str) -> tuple[Callable[[str], list[int]], onnxruntime.InferenceSession]:
     files = _files(source)
     return _opened(*files, changed=tuple(file.stat().st_mtime_ns for file in files))
 
@@ -118,16 +118,28 @@ def _encoder(source: str) -> tuple[CompiledTokenizer, onnxruntime.InferenceSessi
 @functools.lru_cache(maxsize=1)
 def _opened(
     vocabulary: Path, weights: Path, changed: tuple[int, ...]
-) -> tuple[CompiledTokenizer, onnxruntime.InferenceSession]:
+) -> tuple[Callable[[str], list[int]], onnxruntime.InferenceSession]:
     """`changed` only keys the cache, so that replaced files are read again."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = int(os.environ.get("DOCGAUGE_THREADS") or 0)
     try:
-        tokenizer = Tokenizer.from_file(vocabulary).compile()
+        piece_ids = _piece_reader(vocabulary)
         session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # Neither library has a narrower class.
         raise dg.InputError(f"minilm cannot read the encoder in {vocabulary.parent}: {error}") from error
-    return tokenizer, session
+    return piece_ids, session
+
+
+def _piece_reader(vocabulary: Path) -> Callable[[str], list[int]]:
+    """From a text to all its word pieces, neither padded nor cut."""
+    tokenizer = Tokenizer.from_file(str(vocabulary))
+    if hasattr(tokenizer, "compile"):
+        compiled = tokenizer.compile()
+        return lambda text: compiled.encode(text, padding=None, truncation=None).ids
+    # tokenizers before 1.0, which transformers requires.
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return lambda text: tokenizer.encode(text).ids
 
 
 def _files(source: str) -> tuple[Path, Path]:

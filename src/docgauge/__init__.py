@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
 
-# ONNX Runtime, which a plugin may import, reports to its maker unless this is set before it loads.
+# ONNX Runtime and the Hugging Face Hub, which a plugin may import, report to their makers unless these are set first.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
     from docgauge.benchmark.criterion import Criterion as Criterion
