@@ -29,9 +29,7 @@ def study(tmp_path_factory):
     rows = ["море,рыба волна берег", "море,волна рыба", "лес,ель берёза гриб", "лес,гриб ель"] * 6
     (folder / "новости.csv").write_text("\n".join(["label,text", *rows]), encoding="utf-8")
     (folder / "models").mkdir()
-    plugin = (
-        'import docgauge as dg\nclass Пустая(dg.Model):\n    """Модель."""\n    def fit(self, train, dev=None): 1/0'
-    )
+    plugin = 'import docgauge as dg\nclass Пустая(dg.Model):\n    """Модель."""\n    def fit(self, *_): self.нет'
     (folder / "models/empty.py").write_text(plugin, encoding="utf-8")
     suite = 'datasets = ["новости.csv"]\nmodels = [{ name = "модель", model = "random" }]\ntasks = ["coherence"]\n'
     (folder / "suite.toml").write_text(suite, encoding="utf-8")

@@ -258,13 +258,13 @@ def test_steps_are_traced_once_whatever_the_lengths(toy, monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
-@pytest.mark.parametrize("kernel", KERNELS)
-def test_a_document_of_200_000_tokens_needs_under_2_gb(kernel):
+def test_a_document_of_200_000_tokens_needs_under_2_gb_with_either_kernel():
     script = f"""
 import numpy as np, docgauge as dg
 corpus = dg.Corpus.from_ids([np.random.default_rng(0).integers(2000, size=200_000)], list(map(str, range(2000))))
-model = dg.create_model("pv-dm", epochs=1, inference_epochs=1, sample=0, kernel="{kernel}").fit(corpus, corpus)
-assert model.embed(corpus).any()
+for kernel in {KERNELS}:
+    model = dg.create_model("pv-dm", epochs=1, inference_epochs=1, sample=0, kernel=kernel).fit(corpus, corpus)
+    assert model.embed(corpus).any()
 print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
     assert int(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout) < 2e9 / 1024

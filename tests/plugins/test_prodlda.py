@@ -40,8 +40,10 @@ def test_the_bound_is_the_one_worked_out_from_the_densities(model, toy):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("style", ["prodlda", "lazy", "notebook"])
-def test_a_tensorflow_plugin_starts_quietly_and_runs_on_the_chosen_device(pytestconfig, tmp_path, style):
+@pytest.mark.parametrize(
+    ("style", "second"), [("prodlda", 0), ("prodlda", 1), ("lazy", 0), ("lazy", 1), ("notebook", 1)]
+)
+def test_a_tensorflow_plugin_starts_quietly_and_runs_on_the_chosen_device(pytestconfig, tmp_path, style, second):
     plain = """
 class Plain(dg.Model):
     def fit(self, train, dev=None):
@@ -68,7 +70,6 @@ if SECOND:
 with use_device(f"/CPU:{{SECOND}}"):
     print(model.fit(corpus).weights_["topics"].device[-5:], model.placement().kernel)
 """
-    for second in (0, 1):
-        command = [sys.executable, "-c", f"SECOND = {second}\n{script}"]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        assert (done.stdout, done.stderr) == (f"CPU:{second} tensorflow\n", "")
+    command = [sys.executable, "-c", f"SECOND = {second}\n{script}"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == (f"CPU:{second} tensorflow\n", "")

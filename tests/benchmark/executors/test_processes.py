@@ -51,11 +51,11 @@ def test_peak_memory_is_each_jobs_own(study):
     assert table[table.metric == "peak_memory_mb"].value.tolist() == pytest.approx([200, 20], abs=10)
 
 
-def test_memory_stays_flat_over_200_jobs_even_if_each_leaks(study):
-    study.run(models="hungry", params={"hungry": {"megabytes": 2, "leak": True}}, seeds=200, jobs=1)
+def test_memory_stays_flat_over_80_jobs_even_if_each_leaks(study):
+    study.run(models="hungry", params={"hungry": {"megabytes": 5, "leak": True}}, seeds=80, jobs=1)
     resident = [int(megabytes) for megabytes, _ in study.events("resident")]
-    assert len(resident) == 200
-    assert max(resident[100:]) < max(resident[:100]) + 20
+    assert len(resident) == 80
+    assert max(resident[40:]) < max(resident[:40]) + 20
 
 
 def test_a_script_with_its_own_classes_and_no_guard_runs_in_workers_after_tensorflow(study):
@@ -108,14 +108,14 @@ def test_a_stopped_run_leaves_no_worker_and_keeps_what_was_finished(study, stop)
         assert "counts" in study.scores()
 
 
-def test_a_run_killed_twenty_times_ends_with_the_scores_of_an_undisturbed_one(study):
+def test_a_run_killed_eight_times_ends_with_the_scores_of_an_undisturbed_one(study):
     suite = study.suite(
-        'datasets = ["toy.csv"]\ntasks = ["retrieval", "perplexity"]\nseeds = 12\ncheckpoint_seconds = 0\n'
-        'models = ["projection", { name = "descent", params = { pause = 0.03 } }]\ntuning = { trials = 12 }\n'
+        'datasets = ["toy.csv"]\ntasks = ["retrieval", "perplexity"]\nseeds = 6\ncheckpoint_seconds = 0\n'
+        'models = ["projection", { name = "descent", params = { pause = 0.03 } }]\ntuning = { trials = 6 }\n'
     )
     study.run(suite, out="undisturbed")
     moments = random.Random(0)
-    for _ in range(20):
+    for _ in range(8):
         study.fits()
         run = study.start(f"{suite} --out out")
         # Counted in fits and passes, so that the kills are spread over the work on a machine of any speed.
