@@ -1,8 +1,10 @@
 """A new study: the four folders, with a plugin, a card and a suite that work as they are."""
 
+import os
 import random
 from pathlib import Path
 
+from docgauge.disk import write_bytes
 from docgauge.errors import InputError
 
 _PLUGIN = '''\
@@ -84,13 +86,12 @@ def create_study(folder: Path) -> list[Path]:
         "reports/README.md": _REPORTS,
         ".gitignore": "/runs/\n__pycache__/\n",
     }
-    files = {folder / path: content for path, content in contents.items() if not (folder / path).exists()}
+    files = {folder / path: content for path, content in contents.items() if not os.path.lexists(folder / path)}
     try:
         for file in files:
             file.parent.mkdir(parents=True, exist_ok=True)
         for file, content in files.items():
-            with file.open("x", encoding="utf-8") as stream:
-                stream.write(content)
-    except OSError as error:
+            write_bytes(file, content.encode())
+    except (FileExistsError, NotADirectoryError) as error:
         raise InputError(f"Cannot start a study in {folder}: {error.filename}: {error.strerror}.") from None
     return list(files)
