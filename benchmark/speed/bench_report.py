@@ -5,7 +5,7 @@ import tempfile
 from invented_results import invent
 from timing import Ratio, seconds
 
-from docgauge.reports.analysis import bootstrap
+from docgauge.reports.analysis.inference import bootstrap
 from docgauge.reports.results import Results
 
 MODELS = (

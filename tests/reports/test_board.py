@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 
 from docgauge.benchmark.store.records import Environment, Reason
-from docgauge.reports.analysis.board import Board, mean_rank
+from docgauge.reports.analysis.board import Board
+from docgauge.reports.analysis.comparison import in_column
 from docgauge.reports.figures.charts import charts
 from docgauge.reports.tables import notes
 from docgauge.reports.tables.leaderboard import dataset_table, legend, overall_table
@@ -23,13 +24,13 @@ def test_no_mean_rank_skips_a_failed_job(seeds):
     a = [*seeds("A", [0.8], "one"), *seeds("A", [None], "two")]
     board = Board([*a, *seeds("B", [0.9], "one"), *seeds("B", [0.5], "two")])
     assert board.models == ["B", "A"]
-    assert shown(overall_table(board)) == {"B": ["1.0", "1.0", "1.0"], "A": ["failed"] * 3}
+    assert shown(overall_table(board)) == {"B": ["1.0", "1", "1.0"], "A": ["failed"] * 3}
 
 
 def test_winning_wherever_it_ran_does_not_put_a_model_first(seeds):
     board = Board([*seeds("A", [0.99], "one"), *seeds("B", [0.9], "one"), *seeds("B", [0.5], "two")])
     assert board.models == ["B", "A"]
-    assert mean_rank("A", board.leading).status == "missing"
+    assert board.standings(board.leading).gap("A") == "missing"
 
 
 def test_a_corpus_for_likelihood_models_alone_changes_nothing_for_the_others(seeds):
@@ -60,13 +61,14 @@ def test_a_task_that_failed_for_all_still_has_a_column(seeds):
 def test_identical_scores_share_a_rank(seeds):
     twins = [*seeds("A", [0.8, 0.801, 0.802]), *seeds("B", [0.8, 0.801, 0.802])]
     (column,) = Board([*twins, *seeds("C", [0.5, 0.501, 0.502]), *seeds("D", [0.499, 0.5, 0.501])]).columns
-    assert column.ranks == {"A": 1, "B": 1, "C": 3, "D": 3}
+    assert column.ranks == {"A": (1, 2), "B": (1, 2), "C": (3, 4), "D": (3, 4)}
     assert column.best == {"A", "B"}
 
 
 def test_an_erratic_model_is_not_listed_above_a_better_one(seeds):
     board = Board([*seeds("A", [0.9] * 3), *seeds("B", [0.8] * 3), *seeds("erratic", [0.1, 0.4, 0.7])])
-    assert board.columns[0].ranks == {"A": 1, "B": 2, "erratic": 1}
+    assert board.columns[0].ranks == {"A": (1, 2), "B": (2, 3), "erratic": (1, 3)}
+    assert shown(dataset_table(board, "d"))["erratic"] == ["1–3", "0.400"]
     assert board.models == ["A", "B", "erratic"]
 
 
@@ -92,7 +94,7 @@ def test_coherence_shows_its_floor(seeds):
 def test_a_supervised_reference_is_marked_and_not_ranked(seeds):
     reference = seeds("bayes", [0.99] * 2, about={"supervised": True})
     board = Board([*reference, *seeds("big", [0.9] * 2, about={"pretrained": True}), *seeds("own", [0.5] * 2)])
-    assert (board.columns[0].ranks, board.columns[0].best) == ({"big": 1, "own": 2}, {"big"})
+    assert (board.columns[0].ranks, board.columns[0].best) == ({"big": (1, 1), "own": (2, 2)}, {"big"})
     assert [(row[0].text, row[0].letters) for row in dataset_table(board, "d").rows] == [
         ("big", " (p)"),
         ("own", ""),
@@ -120,8 +122,8 @@ def test_costs_are_compared_only_on_equal_hardware_and_threads(invent):
     alike, unlike = (Board(each).leading[-1] for each in (entries, moved))
     assert len(alike.ranks) == 3
     assert (unlike.ranks, unlike.best) == ({}, set())
-    assert unlike.compare("A", "C").kind == "machines"
-    assert unlike.compare("A", "B").value == pytest.approx(alike.compare("A", "B").value)
+    assert in_column(unlike, "A", "C").kind == "machines"
+    assert in_column(unlike, "A", "B").test.value == pytest.approx(in_column(alike, "A", "B").test.value)
     assert {series.model for series in charts(Board(moved))[0].panels["d"]} == {"A", "B"}
 
 

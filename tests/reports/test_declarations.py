@@ -77,7 +77,8 @@ def test_a_task_with_a_lower_is_better_metric_is_reported_as_a_built_in_one(both
         losses = both({"a": APART["b"], "b": APART["a"]}, name, **task)
         entries += with_scores(losses, lambda _, score: [replace(score, metric="early"), score, dg.Score("extra", 1)])
     tables = Results(entries).tables()
-    assert standings(entries) == standings(entries, "overall") == [["b", 1], ["a", 1.5]]
+    for table in ("dataset-d", "overall"):
+        assert tables[table][["Model", "Place"]].to_numpy().tolist() == [["b", 1.25], ["a", 1.75]]
     assert tables["overall"]["Loss & co"].tolist() == [1, 2]
     assert [name for name in tables if name.startswith("own")] == ["own-x", "own-extra"]
 
@@ -99,9 +100,9 @@ def test_lower_is_better_if_the_score_alone_says_so(both):
 @pytest.mark.parametrize("beside", [("knn", "accuracy"), ("coherence", "npmi"), ("cost", "fit_seconds")])
 def test_a_metric_that_counts_puts_the_better_model_first(both, beside):
     entries = both(CLOSE, "d", *beside) + both(APART, **own(dg.Metric("x", overall=True)))
-    (first, best), (second, worst) = standings(entries)
-    assert (first, second, best) == ("b", "a", 1)
-    assert worst > 1
+    table = Results(entries).tables()["dataset-d"]
+    assert table["Model"].tolist() == ["b", "a"]
+    assert table["Rank worst"].iloc[1] == 2
 
 
 @pytest.mark.parametrize("table", ["dataset-d", "overall"])

@@ -60,7 +60,8 @@ def read_csv(file):
 
 def without_extras(table):
     return [
-        [cell for cell, name in zip(row, table[0], strict=True) if not name.endswith(("±", "marks"))] for row in table
+        [cell for cell, name in zip(row, table[0], strict=True) if not name.endswith(("±", "marks", "worst"))]
+        for row in table
     ]
 
 

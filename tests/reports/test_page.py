@@ -71,6 +71,18 @@ def test_comparing_shows_the_difference_and_its_interval(page, study):
         assert cells[-1] == "docnade"
 
 
+def test_comparing_pools_first_and_keeps_cost_out_of_the_tally(page, study):
+    page.select_option("#first", label="tfidf")
+    page.select_option("#second", label="docnade")
+    groups = page.locator("#differences .group th").all_inner_texts()
+    assert (groups[0], groups[-1]) == ("Pooled over the datasets", "Cost, which counts as no win")
+    pooled = Results(study).compare("tfidf", "docnade", pooled=True).query("metric == 'precision@0.02'").iloc[0]
+    cells = page.locator("#differences tr").nth(1).locator("td").all_inner_texts()
+    assert (cells[2].split()[0], cells[-1]) == (f"−{-pooled['difference']:.1%}", pooled["better"])
+    choose(page, "Task", "cost")
+    assert page.locator("#tally").inner_text() == "Cost counts as no win."
+
+
 def test_the_keyboard_filters_sorts_and_opens(page):
     page.get_by_role("radio", name="Overall").focus()
     page.keyboard.press("ArrowLeft")

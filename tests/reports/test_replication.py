@@ -3,7 +3,7 @@ import pytest
 from docgauge.errors import InputError
 from docgauge.reports.analysis.board import Board
 from docgauge.reports.analysis.claims import read_replication
-from docgauge.reports.tables.explanation import explanation
+from docgauge.reports.tables.explanation import explanation, full_verdict
 from docgauge.reports.tables.replication import replicate
 
 CLAIM = {"statement": "New beats old", "better": "new", "than": "old", "task": "knn"}
@@ -28,10 +28,12 @@ def finding(entries, published=(), **changes):
 @pytest.mark.parametrize(
     ("new", "verdict", "words"),
     [
-        ((0.6, 0.6), "holds", "new is significantly better on a and b. On average the score is 20.0% higher."),
+        ((0.6, 0.6), "holds", "Pooled over a and b, new against old in kNN accuracy is +20.0% ± 0.2%"),
         ((0.6, 0.4), "does not hold", "significantly better on a; significantly worse on b"),
-        ((0.6, 0.5), "undecided", "not shown to differ on b"),
-        ((0.5001, 0.5001), "undecided", "the score is under 0.1% higher"),
+        ((0.6, 0.5), "holds", "not shown to differ on b"),
+        ((0.4, 0.5), "does not hold", "-10.0% ± 0.1%, with p < 0.001: significantly worse"),
+        ((0.505, 0.505), "does not hold", "no practical difference, as the interval lies within ±2%"),
+        ((0.4, None), "undecided", "No test on b: a job failed"),
         ((0.6, None), "undecided", "No test on b: a job failed"),
         ((None, None), "cannot be compared", "No test on a and b"),
     ],
@@ -55,7 +57,8 @@ def test_a_dataset_that_was_not_run_keeps_a_claim_from_holding(seeds):
 def test_a_claim_of_ten_times_faster(seeds, slow, verdict):
     found = finding(seeds("new", around(1), **COST) + seeds("old", around(slow), **COST), factor=10, **COST)
     assert found.verdict == verdict
-    assert f"{slow}.0 times better" in explanation(found)
+    assert f"{slow}.0 times as good" in explanation(found)
+    assert "reversed" not in full_verdict(found)
 
 
 def test_times_from_two_machines_cannot_be_compared(seeds):
@@ -83,7 +86,7 @@ def test_published_figures_stand_beside_ours(seeds):
         {"model": m, "task": "knn", "values": {"d": v, "other": 0.1}} for m, v in (("new", 0.55), ("old", 0.5))
     ]
     entries = seeds("new", around(0.6)) + seeds("old", around(0.5))
-    assert "20.0% higher, where the published one is 10.0% higher" in explanation(finding(entries, published))
+    assert "give +10.0%, which the interval rules out" in explanation(finding(entries, published))
     (table,) = replicate(Board(entries), read_replication({"published": published})).figures
     assert [[item.text for item in row] for row in table.rows[:2]] == [
         ["new", "0.600", "–"],
@@ -115,4 +118,23 @@ def test_the_overview_counts_the_evidence_and_sets_our_gain_beside_the_published
     published = [{"model": ["new", "old"], "task": "knn", "values": {"a": 0.4, "b": 0.3}}]
     suite = read_replication({"claims": [CLAIM], "published": published})
     (row,) = replicate(Board(entries), suite).overview().rows
-    assert [item.text for item in row[1:]] == ["undecided", "1 : 0 : 1", "20.0% higher", "the same"]
+    assert [item.text for item in row[1:]] == ["holds", "+20.0% ± 0.2%", "+0.0%, ruled out", "1 : 0 : 1"]
+
+
+def test_a_published_size_is_held_against_ours_on_the_same_datasets(seeds):
+    scores = {("new", "a"): 0.55, ("new", "b"): 0.9, ("old", "a"): 0.5, ("old", "b"): 0.5}
+    entries = [entry for (model, name), value in scores.items() for entry in seeds(model, around(value), name)]
+    published = [{"model": model, "task": "knn", "values": {"a": v}} for model, v in (("new", 0.33), ("old", 0.3))]
+    assert "On a it is +10.0% ± 0.3%, which does not rule out the published +10.0%" in explanation(
+        finding(entries, published)
+    )
+
+
+def test_an_undecided_claim_says_what_would_decide_it(seeds):
+    found = finding(seeds("new", [0.5, 0.52, 0.54]) + seeds("old", [0.48, 0.5, 0.52]))
+    assert (found.verdict, "About 10 seeds should decide it." in explanation(found)) == ("undecided", True)
+
+
+def test_every_pair_of_a_claim_must_hold(seeds):
+    entries = seeds("new", around(0.6)) + seeds("twin", around(0.5)) + seeds("old", around(0.5))
+    assert full_verdict(finding(entries, better=["new", "twin"])) == "does not hold (no practical difference)"

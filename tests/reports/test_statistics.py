@@ -1,5 +1,3 @@
-import itertools
-
 import numpy as np
 import pytest
 from scipy import stats
@@ -7,8 +5,9 @@ from sklearn.metrics import f1_score, normalized_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 
 from docgauge.benchmark.score import Score
-from docgauge.reports.analysis import bootstrap
-from docgauge.reports.analysis.statistics import Difference, Estimate, corrected, difference
+from docgauge.reports.analysis.inference import bootstrap
+from docgauge.reports.analysis.inference.ranks import all_pairs
+from docgauge.reports.analysis.inference.statistics import Estimate, difference
 
 DOCUMENTS, RATIOS = 100, [0.1, 1, 10, 100]
 
@@ -38,19 +37,6 @@ def test_one_of_two_equal_models_seldom_wins(ratio):
     assert np.mean([test.significant for test in tests]) <= 0.07
 
 
-@pytest.mark.parametrize("ratios", [*([ratio] * 6 for ratio in RATIOS), [0, 0.1, 1, 10, 100, 1000]])
-def test_a_column_of_equal_models_seldom_has_any_win(ratios):
-    rng = np.random.default_rng(2)
-
-    def any_win():
-        pairs = itertools.combinations([simulate(rng, ratio) for ratio in ratios], 2)
-        return any(
-            test.significant for test in corrected(dict(enumerate(itertools.starmap(difference, pairs)))).values()
-        )
-
-    assert np.mean([any_win() for _ in range(200)]) <= 0.07
-
-
 def test_the_interval_follows_its_formula():
     rows = np.random.default_rng(0).normal(size=(3, 50))
     seeds = stats.t.ppf(0.975, 2) ** 2 * rows.mean(axis=1).var(ddof=1) / 3
@@ -71,18 +57,28 @@ def test_without_documents_a_difference_is_welchs_test(gap):
     a, b = np.array([1, 2, 2.5]) + gap, np.array([0.0, 1.1, 2.3, 3.0, 1.7])
     test = difference(*(Estimate.of([Score("m", value) for value in values]) for values in (a, b)))
     oracle = stats.ttest_ind(a, b, equal_var=False)
-    assert test.p == pytest.approx(oracle.pvalue, rel=0.2)  # The degrees of freedom are rounded to a tenth.
-    assert test.half_width == pytest.approx(np.ptp(oracle.confidence_interval()) / 2, rel=0.01)
+    assert test.p == pytest.approx(oracle.pvalue, rel=1e-6)
+    assert test.half_width == pytest.approx(np.ptp(oracle.confidence_interval()) / 2, rel=1e-9)
 
 
-def test_one_fit_without_documents_has_no_interval_and_no_test():
-    lone, exact = Estimate.of([Score("m", 1.0)]), Estimate.of([Score("m", 2.0)], deterministic=True)
-    assert (lone.half_width, exact.half_width, difference(lone, exact)) == (None, 0, None)
+@pytest.mark.parametrize(("values", "deterministic"), [([0.7], False), ([0.7], True), ([0.7] * 3, False)])
+def test_without_seeds_that_vary_or_documents_there_is_no_interval_and_no_test(values, deterministic):
+    bare = Estimate.of([Score("m", value) for value in values], deterministic)
+    varied = Estimate.of([Score("m", value) for value in (0.1, 0.11, 0.12)])
+    assert (bare.half_width, all_pairs({"bare": bare, "varied": varied})) == (None, {})
 
 
-def test_holm():
-    family = {name: Difference(1, 1, p) for name, p in zip("abcd", [0.04, 0.01, 0.03, 0.005], strict=True)}
-    assert [test.p for test in corrected(family).values()] == pytest.approx([0.06, 0.03, 0.06, 0.02])
+def test_a_measure_of_the_model_needs_no_sample():
+    small, large = (Estimate.of([Score("parameters", count)], True, exact=True) for count in (100, 101))
+    assert small.half_width == 0
+    assert difference(small, large).significant
+    assert not difference(small, small).significant
+    assert Estimate.of([Score("coherence", 0.1)], deterministic=False, exact=True).half_width is None
+
+
+def test_a_model_does_not_differ_from_its_twin():
+    rows = np.random.default_rng(0).normal(size=(3, 50))
+    assert difference(estimate(rows), estimate(rows[::-1])).p == 1
 
 
 def cases():
@@ -109,5 +105,6 @@ def test_a_replicate_is_the_metric_of_the_resampled_documents(statistic, documen
 
 def test_resampled_variance_agrees_with_the_exact_one():
     values = np.random.default_rng(0).normal(0, 0.1, 500)
-    exact, drawn = (bootstrap.deviations([Score("m", 0, True, s, {"values": values})]) for s in ("mean", "exp_ratio"))
+    scores = [Score("m", 0, True, statistic, {"values": values}) for statistic in ("mean", "exp_ratio")]
+    exact, drawn = (bootstrap.deviations([score])[0] for score in scores)
     assert drawn @ drawn == pytest.approx(exact @ exact, rel=0.12)

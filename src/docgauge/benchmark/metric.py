@@ -51,6 +51,8 @@ class Metric(_Checked):
     """What the score depends on beside the fit: a sample of held-out documents, nothing, or the hardware."""
     depends_on_recipe: bool = True
     """False if two scores on the same documents compare even where the models read them by different recipes."""
+    is_accuracy: bool = False
+    """Whether it is the share of test documents that get their label, which one constant answer may do well in."""
     minor: bool = False
     """Whether it is only a point on a curve, with no table of its own."""
     digits: Annotated[int, Field(ge=0, le=12)] | None = None

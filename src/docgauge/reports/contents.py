@@ -81,12 +81,13 @@ class Contents:
         yield "references.bib", "\n".join(f"{entry}\n" for entry in methods.bibliography(board, latex.escape).values())
 
     def _leaderboard(self, tables: Sequence[Table]) -> str:
+        cautions = notes.cautions(self.board)
         return markdown.document(
             f"# {markdown.escape(self.title)}",
             *map(markdown.escape, self.descriptions + self.unfinished),
             *(markdown.table(replace(table, notes=())) for table in tables),
-            markdown.section("Cautions", notes.cautions(self.board)),
-            markdown.section("How to read the tables", legend(tables)),
+            markdown.section("Cautions", cautions),
+            markdown.section("How to read the tables", [note for note in legend(tables) if note not in cautions]),
             markdown.section("What does not apply", notes.inapplicable(self.board)),
         )
 

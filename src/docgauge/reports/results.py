@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from docgauge.benchmark.store.entries import Entry
 from docgauge.benchmark.store.scores_csv import COLUMNS, score_rows
@@ -12,6 +12,7 @@ from docgauge.errors import InputError, unknown
 from docgauge.reports import folder as report_folder
 from docgauge.reports.analysis.board import Board
 from docgauge.reports.analysis.claims import read_replication
+from docgauge.reports.analysis.inference.corrections import Correction
 from docgauge.reports.contents import Contents
 from docgauge.reports.render import page
 from docgauge.reports.render.terminal import Terminal
@@ -35,15 +36,21 @@ class Results:
         return _frame((list(COLUMNS), [[row[name] for name in COLUMNS] for row in score_rows(self.entries)]))
 
     def summary(self) -> "pd.DataFrame":
-        """A row for each dataset, metric and model: its status, mean, 95% interval and rank."""
+        """A row for each dataset, metric and model: its status, mean, 95% interval and range of ranks."""
         return _frame(rows.summary(self._board))
 
-    def compare(self, a: str, b: str) -> "pd.DataFrame":
-        """Model `a` minus model `b` on every dataset and metric, with a 95% interval and a corrected p-value."""
+    def compare(self, a: str, b: str, *, correction: Correction = "fdr", pooled: bool = False) -> "pd.DataFrame":
+        """Model `a` minus model `b` on every dataset and metric: the test, what would decide it, and a sentence.
+
+        `correction` is "fdr", over all pairs of models, or "holm", over `a` against each other model. With `pooled`
+        there is a row for each metric, over all datasets, with a verdict on the claim that `a` is better.
+        """
+        if correction not in get_args(Correction):
+            raise unknown("correction", str(correction), get_args(Correction))
         for model in (a, b):
             if model not in self._board.by_model:
                 raise unknown("model", model, self._board.by_model)
-        return _frame(rows.comparison(self._board, a, b))
+        return _frame(rows.comparison(self._board, a, b, correction, pooled))
 
     def tables(self) -> "dict[str, pd.DataFrame]":
         """The report's tables by name, unrounded. A gap keeps its word, so that no mean can skip it."""

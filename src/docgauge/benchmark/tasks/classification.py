@@ -36,9 +36,11 @@ class Classification(Task):
     phrase = "L2-regularised logistic regression"
     choices = ("C", "alpha")
     metrics = (
-        _metric("accuracy", heading="Accuracy", title="classification accuracy", overall=True),
+        _metric("accuracy", heading="Accuracy", title="classification accuracy", overall=True, is_accuracy=True),
         _metric("macro_f1", heading="Macro-F1", title="classification macro-F1"),
-        _metric("word_sum_accuracy", heading="Word-sum acc.", title="accuracy on summed word vectors"),
+        _metric(
+            "word_sum_accuracy", heading="Word-sum acc.", title="accuracy on summed word vectors", is_accuracy=True
+        ),
         _metric("word_sum_macro_f1", heading="Word-sum F1", title="macro-F1 on summed word vectors"),
     )
 

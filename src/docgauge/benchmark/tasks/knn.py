@@ -23,7 +23,14 @@ class NearestNeighbors(Task):
     phrase = "a majority vote of the nearest training documents"
     choices = ("k",)
     metrics = (
-        Metric("accuracy", heading="kNN acc.", title="kNN accuracy", overall=True, depends_on_recipe=False),
+        Metric(
+            "accuracy",
+            heading="kNN acc.",
+            title="kNN accuracy",
+            overall=True,
+            is_accuracy=True,
+            depends_on_recipe=False,
+        ),
         Metric("macro_f1", heading="kNN F1", title="kNN macro-F1", depends_on_recipe=False),
     )
 

@@ -1,28 +1,17 @@
-"""All stored results, arranged as columns, with mean ranks across them."""
+"""All stored results, arranged as columns, with the order of the models across them."""
 
-import math
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from statistics import fmean
 
 from docgauge.benchmark.metric import TaskInfo
 from docgauge.benchmark.store.entries import DatasetInfo, Entry
 from docgauge.benchmark.store.records import Best, Fit, Judged
-from docgauge.reports.analysis.column import Column, Status
+from docgauge.reports.analysis.column import Column
+from docgauge.reports.analysis.comparison import Pooling
 from docgauge.reports.analysis.metrics import Measure, task_info
 from docgauge.reports.analysis.separation import separate
+from docgauge.reports.analysis.standings import Standings, added, deciding
 from docgauge.reports.grouping import grouped
-
-
-@dataclass(frozen=True)
-class MeanRank:
-    """A model's mean rank over some columns. With a gap in any of them it has none, and `status` says why."""
-
-    status: Status | None
-    value: float = math.inf
-    place: float = math.inf
-    """The mean of its plain positions by score."""
 
 
 class Board:
@@ -39,6 +28,7 @@ class Board:
         runs = grouped(self.entries, lambda entry: (entry.dataset.name, entry.task))
         columns = [column for (_, task), own in runs.items() for column in _columns(own, self.tasks[task], references)]
         self.columns = sorted(columns, key=lambda column: (column.dataset.name, column.measure.order))
+        self._standings: dict[tuple[Column, ...], Standings] = {}
 
     @cached_property
     def leading(self) -> list[Column]:
@@ -64,6 +54,14 @@ class Board:
         return dict(sorted(grouped(self.columns, lambda c: c.measure).items(), key=lambda item: item[0].order))
 
     @cached_property
+    def poolings(self) -> dict[Measure, Pooling]:
+        return {measure: Pooling(columns) for measure, columns in self.measures.items()}
+
+    def standings(self, columns: Sequence[Column]) -> Standings:
+        """Kept, since several tables show the same."""
+        return self._standings.setdefault(tuple(columns), Standings(columns))
+
+    @cached_property
     def models(self) -> list[str]:
         """Best first."""
         return self.ordered(self.by_model, self.leading)
@@ -80,22 +78,16 @@ class Board:
         return self.ordered(models, self.leading_on(dataset))
 
     def ordered(self, models: Iterable[str], columns: Sequence[Column]) -> list[str]:
-        """By mean position; then the models with a gap; then supervised references.
+        """By place; then the models with a gap; then supervised references.
 
-        Not by mean rank: a model that varies much between seeds is seldom significantly beaten, and would rise.
         Ties go by each metric of a study's own tasks in turn, and then by name.
         """
-        counted = deciding(columns)
+        models = sorted(models)
         shown = {(column.dataset.name, column.measure.task) for column in columns}
         own = [column for column in added(self.columns) if (column.dataset.name, column.measure.task) in shown]
         tiers = sorted(grouped(own, lambda column: column.measure.order).items())
-
-        def standing(model: str) -> tuple[bool, list[float], str]:
-            rank = mean_rank(model, counted)
-            places = [rank.place, rank.value, *(mean_rank(model, tier).place for _, tier in tiers)]
-            return self.is_a(model, "supervised"), [round(place, 9) for place in places], model
-
-        return sorted(models, key=standing)
+        keys = [self.standings(each).sort_keys(models) for each in (deciding(columns), *(tier for _, tier in tiers))]
+        return sorted(models, key=lambda model: (self.is_a(model, "supervised"), [key[model] for key in keys]))
 
     def is_a(self, model: str, trait: str) -> bool:
         """Whether the model is `pretrained`, `supervised` or `deterministic`."""
@@ -122,34 +114,6 @@ class Board:
             model: list({entry.fit.key: entry.fit for entry in entries if entry.fit}.values())
             for model, entries in self.by_model.items()
         }
-
-
-def deciding(columns: Sequence[Column]) -> list[Column]:
-    """The columns that a table's mean rank is taken over: those that count overall, or else the first task's."""
-    overall = [column for column in columns if column.measure.declared.overall]
-    first = min((column.measure for column in columns), key=lambda measure: measure.order, default=None)
-    return overall or [column for column in columns if first and column.measure.task == first.task]
-
-
-def added(columns: Iterable[Column]) -> list[Column]:
-    """The scores of a study's own tasks, which are those that declare no position."""
-    return [column for column in columns if column.measure.info.position is None and not column.measure.is_cost]
-
-
-def mean_rank(model: str, columns: Sequence[Column]) -> MeanRank:
-    if any(model in column.references for column in columns):
-        return MeanRank(None)
-    statuses = {column.cell(model).status for column in columns}
-    # "n/a" comes before "missing", since running what is missing would still give no mean.
-    gaps: tuple[Status, ...] = ("failed", "n/a", "missing")
-    if gap := next((gap for gap in gaps if gap in statuses), None):
-        return MeanRank(gap)
-    if not columns or any(model not in column.places for column in columns):
-        return MeanRank(None)
-    place = fmean(column.places[model] for column in columns)
-    if any(model not in column.ranks for column in columns):
-        return MeanRank(None, place=place)
-    return MeanRank("done", fmean(column.ranks[model] for column in columns), place)
 
 
 def _columns(entries: Sequence[Entry], info: TaskInfo, references: set[str]) -> list[Column]:

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 from docgauge.reports.analysis.board import Board
 from docgauge.reports.analysis.column import Column, compare
-from docgauge.reports.analysis.statistics import Difference, corrected, same
+from docgauge.reports.analysis.inference.corrections import false_discovery
+from docgauge.reports.analysis.inference.statistics import Difference, same
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,7 @@ class Change:
             return self.outcome
         if not self.outcome.significant:
             return "noise"
-        return "better" if self.column.gain(self.outcome.value) > 0 else "worse"
+        return "better" if self.column.scale.gain(self.outcome.value) > 0 else "worse"
 
 
 def changes_between(before: Board, after: Board, everything: bool) -> list[Change]:
@@ -41,7 +42,7 @@ def changes_between(before: Board, after: Board, everything: bool) -> list[Chang
         old, new = earlier.get(key), later.get(key)
         models = {model for column in (old, new) if column for model in column.cells}
         changes += [Change(model, old, new, _outcome(model, old, new)) for model in sorted(models)]
-    tests = corrected({change: change.outcome for change in changes if isinstance(change.outcome, Difference)})
+    tests = false_discovery({change: change.outcome for change in changes if isinstance(change.outcome, Difference)})
     return [replace(change, outcome=tests.get(change, change.outcome)) for change in changes]
 
 

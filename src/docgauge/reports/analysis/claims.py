@@ -33,7 +33,7 @@ class Published(_OnMeasure):
 
 
 class Claim(_OnMeasure):
-    """That each of `better` beats each of `than`, on each of `datasets`."""
+    """That each of `better` beats each of `than`, in the mean over `datasets`."""
 
     statement: str
     better: Names = ()

@@ -1,9 +1,8 @@
 """One metric on one dataset: a cell for each model, the tests between them, and their ranks."""
 
-import itertools
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
 from typing import Literal, NamedTuple
@@ -12,8 +11,9 @@ from docgauge.benchmark.metric import Mark
 from docgauge.benchmark.score import Score
 from docgauge.benchmark.store.entries import DatasetInfo, Entry
 from docgauge.benchmark.store.records import Reason, Traits
+from docgauge.reports.analysis.inference.ranks import RankRange, Scale, all_pairs, as_good_as_best, rank_ranges, wins
+from docgauge.reports.analysis.inference.statistics import Difference, Estimate, difference, same
 from docgauge.reports.analysis.metrics import Measure
-from docgauge.reports.analysis.statistics import Difference, Estimate, corrected, difference, same
 
 Status = Literal["done", "failed", "n/a", "missing"]
 
@@ -31,6 +31,10 @@ class Gap:
     """What the task or the job gave."""
     seeds: tuple[int, int] = (0, 0)
     """How many seeds it befell, and of how many."""
+
+    @property
+    def is_failure(self) -> bool:
+        return self.kind in ("failed", "not finite")
 
 
 class Machine(NamedTuple):
@@ -81,6 +85,11 @@ class Column:
     def higher_is_better(self) -> bool:
         return self.measure.declared.higher_is_better and all(score.higher_is_better for score in self._scores)
 
+    @cached_property
+    def scale(self) -> Scale:
+        declared = self.measure.declared
+        return Scale(self.higher_is_better, declared.margin, declared.relative, declared.signed)
+
     @property
     def statistic(self) -> str | None:
         return self._scores[0].statistic if self._scores else None
@@ -104,6 +113,10 @@ class Column:
         return len(self.machines) <= 1
 
     @cached_property
+    def estimates(self) -> dict[str, Estimate]:
+        return {model: cell.estimate for model, cell in self.cells.items() if cell.estimate}
+
+    @cached_property
     def contenders(self) -> dict[str, Estimate]:
         cells = self.cells.items() if self.comparable else ()
         return {model: cell.estimate for model, cell in cells if cell.estimate and cell.competes}
@@ -119,35 +132,23 @@ class Column:
     @cached_property
     def tests(self) -> dict[tuple[str, str], Difference]:
         """First minus second for every ordered pair that can be tested, corrected over the column."""
-        pairs = itertools.combinations(self.contenders.items(), 2)
-        family = corrected({(a, b): test for (a, x), (b, y) in pairs if (test := difference(x, y))})
-        return family | {(b, a): replace(test, value=-test.value) for (a, b), test in family.items()}
-
-    def compare(self, a: str, b: str) -> Difference | Gap:
-        """a − b, or why there is no test. It is corrected over the column unless either model stands outside it."""
-        return self.tests.get((a, b)) or compare(self.cell(a), self.cell(b))
+        return all_pairs(self.contenders)
 
     @cached_property
-    def ranks(self) -> dict[str, int]:
-        """One plus the number of models that are significantly better. A score with no interval has no rank."""
-        ranks = {model: 1 for model, estimate in self.contenders.items() if estimate.half_width is not None}
-        for (_, loser), test in self.tests.items():
-            if test.significant and self.gain(test.value) > 0:
-                ranks[loser] += 1
-        return ranks
+    def wins(self) -> set[tuple[str, str]]:
+        return wins(self.tests, self.scale)
 
     @cached_property
-    def places(self) -> dict[str, float]:
-        """Plain positions by mean, with ties averaged."""
-        gains = {model: self.gain(estimate.mean) for model, estimate in self.contenders.items()}
-        return {
-            model: 0.5 + sum(0.5 if same(other, gain) else other > gain for other in gains.values())
-            for model, gain in gains.items()
-        }
+    def ranks(self) -> dict[str, RankRange]:
+        """A score with no interval wins and loses no test, so every rank is open to it."""
+        return rank_ranges(self.contenders, self.wins)
 
-    def gain(self, value: float) -> float:
-        """A score or a difference, signed so that more is better."""
-        return value if self.higher_is_better else -value
+    @cached_property
+    def leaders(self) -> set[str]:
+        """The models that are as good as the best; none where the best score could not be tested."""
+        if not any(model in self.best for model, _ in self.tests):
+            return set()
+        return as_good_as_best(self.contenders, self.wins, self.scale)
 
     def score(self, entry: Entry) -> Score | None:
         wanted = (self.measure.metric, self.measure.target)
@@ -183,25 +184,31 @@ class Column:
 
     def _estimate(self, scores: Sequence[Score], deterministic: bool) -> Estimate:
         varies = not all(same(score.value, scores[0].value) for score in scores)
-        estimate = Estimate.of(scores[:1] if deterministic and not varies else scores, deterministic)
-        if varies or estimate.document_variance is not None or self.measure.declared.measures == "model":
-            return estimate
-        # No evidence, no test: seeds that agree say nothing of how the score varies with the documents.
-        return replace(estimate, seed_variance=None)
+        exact = self.measure.declared.measures == "model"
+        return Estimate.of(scores[:1] if deterministic and not varies else scores, deterministic, exact)
 
 
-def compare(a: Cell, b: Cell, factors: tuple[float, float] = (1, 1)) -> Difference | Gap:
-    """a − b, each times its factor, for two scores of one measure on the same data; or why there is no test."""
+def obstacle(a: Cell, b: Cell) -> Gap | None:
+    """Why two scores of one measure on the same data cannot be tested against each other."""
     if a.estimate is None or b.estimate is None:
-        return a.gap or b.gap or Gap("not run")
+        gaps = [cell.gap for cell in (a, b) if cell.gap]
+        return max(gaps, key=lambda gap: gap.is_failure, default=Gap("not run"))
     if (a.kind == "pseudo") != (b.kind == "pseudo"):
         return Gap("pseudo")
     if len({*a.machines, *b.machines}) > 1:
         return Gap("machines")
-    for estimate in (a.estimate, b.estimate):
-        if estimate.half_width is None and estimate.fits > 1:
-            return Gap("equal seeds")
-    return difference(a.estimate.scaled(factors[0]), b.estimate.scaled(factors[1])) or Gap("one fit")
+    if bare := [estimate for estimate in (a.estimate, b.estimate) if not estimate.has_evidence]:
+        return Gap("equal seeds" if any(estimate.fits > 1 for estimate in bare) else "one fit")
+    return None
+
+
+def compare(a: Cell, b: Cell) -> Difference | Gap:
+    """a − b, uncorrected; or why there is no test."""
+    if gap := obstacle(a, b):
+        return gap
+    assert a.estimate
+    assert b.estimate
+    return difference(a.estimate, b.estimate)
 
 
 def machine(entry: Entry, cost: Score | None = None) -> Machine:

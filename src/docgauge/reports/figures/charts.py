@@ -6,9 +6,10 @@ from statistics import fmean
 from typing import Literal
 
 from docgauge.benchmark.metric import TRAINING_TIME, Curve
-from docgauge.reports.analysis.board import Board, deciding
+from docgauge.reports.analysis.board import Board
 from docgauge.reports.analysis.column import Column, machine
 from docgauge.reports.analysis.metrics import Measure
+from docgauge.reports.analysis.standings import deciding
 from docgauge.reports.grouping import grouped
 from docgauge.reports.wording import capitalised, listed
 

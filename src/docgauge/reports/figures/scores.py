@@ -8,9 +8,11 @@ from matplotlib import ticker
 from matplotlib.figure import Figure
 
 from docgauge.reports.analysis.board import Board
-from docgauge.reports.analysis.statistics import ALPHA
+from docgauge.reports.analysis.comparison import sharing_documents
+from docgauge.reports.analysis.inference.noise import ALPHA
 from docgauge.reports.figures.canvas import FAINT, INK, WIDTH, Drawing, grid, label, log_x, stroke
 from docgauge.reports.figures.charts import Chart, Look, main_measure
+from docgauge.reports.wording import listed
 
 FEWEST_DATASETS = 5
 
@@ -50,19 +52,18 @@ def critical_difference_figures(board: Board, looks: Mapping[str, Look]) -> Iter
     """One for the main measure, if enough datasets have it, of the models that have a score on all of them."""
     measure = main_measure(board)
     columns = board.measures[measure] if measure else []
-    models = [model for model in board.models if all(model in column.contenders for column in columns)]
-    if measure is None or len(columns) < FEWEST_DATASETS or len(models) < 3:
+    means = board.standings(columns).places
+    if measure is None or len(columns) < FEWEST_DATASETS or len(means) < 3:
         return
-    from scipy.stats import rankdata
-
-    places = np.mean([rankdata([column.places[model] for model in models]) for column in columns], axis=0)
-    means = dict(sorted(zip(models, places.tolist(), strict=True), key=lambda pair: pair[1]))
-    distance = critical_difference(len(models), len(columns))
+    distance = critical_difference(len(means), len(columns))
     caption = (
         f"Mean position by {measure.title} on {len(columns)} datasets; 1 is best. A bar joins models that Nemenyi's "
         f"test does not separate at the 5% level (critical difference {distance:.2f}). That test treats the datasets "
-        "as the sample, so it is far more cautious than the tests within a dataset."
+        "as the sample, so it speaks of corpora like these and is far more cautious than the tables' ranks, which "
+        "speak of these alone."
     )
+    for names in sharing_documents(column.dataset for column in columns):
+        caption += f" It takes {listed(names)} as independent, although they share documents."
     yield Drawing("critical-difference", caption, _diagram(means, distance, looks))
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from docgauge.reports.tables.explanation import explanation
+from docgauge.reports.tables.explanation import explanation, full_verdict
 from docgauge.reports.tables.replication import Replicated, claim_text, evidence_table
 from docgauge.reports.tables.table import Item, Table
 from docgauge.text import printable
@@ -34,7 +34,7 @@ def replication(source: Replicated) -> str:
     blocks += map(table, source.figures)
     for finding in source.findings:
         blocks.append(f"## {escape(claim_text(finding))}")
-        blocks.append(f"**{finding.verdict.capitalize()}.** {escape(explanation(finding))}")
+        blocks.append(f"**{full_verdict(finding).capitalize()}.** {escape(explanation(finding))}")
         if finding.evidence:
             blocks.append(grid(evidence_table(finding)))
     return document(*blocks)

@@ -1,6 +1,5 @@
 """The leaderboard as one HTML file. Tables are written here, and the page's script sorts, compares and draws."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -8,24 +7,21 @@ from typing import Any
 
 from docgauge.benchmark.store.records import Judged, Traits
 from docgauge.reports.analysis.board import Board
-from docgauge.reports.analysis.column import Column
-from docgauge.reports.analysis.statistics import Difference
 from docgauge.reports.figures.charts import charts, dev_label, learning_curve, looks
 from docgauge.reports.grouping import grouped
+from docgauge.reports.render.comparisons import comparisons, shared_documents
 from docgauge.reports.render.templating import render
 from docgauge.reports.tables import appendix, methods, notes
 from docgauge.reports.tables.exhibits import word_tables
-from docgauge.reports.tables.explanation import explanation, sizes
+from docgauge.reports.tables.explanation import explanation, how_it_fails, sizes
 from docgauge.reports.tables.leaderboard import (
     dataset_table,
     leaderboards,
     metric_table,
-    score_item,
     task_table,
 )
-from docgauge.reports.tables.reasons import why_untested
 from docgauge.reports.tables.replication import RULE, Replicated, claim_text, evidence_table
-from docgauge.reports.tables.table import Table, decimals, text_table
+from docgauge.reports.tables.table import Table, text_table
 from docgauge.reports.wording import counted, show
 
 _MOST_TOPICS = 12
@@ -40,7 +36,7 @@ def page(board: Board, title: str, descriptions: Sequence[str], replications: Se
         "models": board.models,
         "looks": [asdict(look) for look in looks(board).values()],
         "charts": [asdict(chart) for chart in charts(board)],
-        "comparisons": [_comparisons(board, column) for column in board.columns if column.measure in board.major],
+        "comparisons": comparisons(board),
         "curves": [profile["curves"] for profile in profiles],
     }
     return render(
@@ -56,9 +52,11 @@ def page(board: Board, title: str, descriptions: Sequence[str], replications: Se
         profiles=profiles,
         replications=replications,
         words=word_tables(board),
+        shared_documents=shared_documents(board),
         rule=RULE,
         explanation=explanation,
         sizes=sizes,
+        how_it_fails=how_it_fails,
         claim_text=claim_text,
         evidence_table=evidence_table,
         setup=methods.paragraph(board, str, lambda _: ""),
@@ -86,29 +84,6 @@ def _views(board: Board, datasets: Sequence[str]) -> list[tuple[str, str, list[T
         tasks = grouped((column for column in board.columns if column.dataset.name == name), lambda c: c.measure.task)
         views += [(name, task, [task_table(board, columns)]) for task, columns in tasks.items()]
     return views
-
-
-def _comparisons(board: Board, column: Column) -> dict[str, Any]:
-    """For each two models: their difference, its half-width, p, and whether p is corrected; or why not."""
-    estimates = [column.cell(model).estimate for model in board.models]
-    tests: dict[str, object] = {}
-    for (i, a), (j, b) in itertools.combinations(enumerate(board.models), 2):
-        if estimates[i] and estimates[j]:
-            test = column.compare(a, b)
-            if isinstance(test, Difference):
-                tests[f"{i},{j}"] = [test.value, test.half_width, test.p, int((a, b) in column.tests)]
-            else:
-                tests[f"{i},{j}"] = why_untested(test)
-    return {
-        "dataset": column.dataset.name,
-        "task": column.measure.task,
-        "heading": column.measure.heading,
-        "leading": column in board.leading,
-        "higherIsBetter": column.higher_is_better,
-        "decimals": decimals(column),
-        "scores": [item.sign + item.text for item in (score_item(column, model) for model in board.models)],
-        "tests": tests,
-    }
 
 
 def _profile(board: Board, model: str) -> dict[str, Any]:

@@ -15,7 +15,7 @@ def shades(table: Table) -> list[list[float | None]]:
     """For each cell that is ranked: the share of its rivals that it beats."""
     result: list[list[float | None]] = [[None] * len(table.headings) for _ in table.rows]
     for index, heading in enumerate(table.headings):
-        values = {place: row[index].value or 0.0 for place, row in enumerate(table.rows) if row[index].ranked}
+        values = {place: row[index].sort_value or 0.0 for place, row in enumerate(table.rows) if row[index].ranked}
         sign = 1 if heading.higher_is_better else -1
         for place, value in values.items() if len(values) > 1 else ():
             result[place][index] = sum(sign * other < sign * value for other in values.values()) / (len(values) - 1)

@@ -8,12 +8,12 @@ from docgauge.benchmark.store.entries import Entry
 from docgauge.reports.analysis.board import Board
 from docgauge.reports.analysis.changes import Change, changes_between
 from docgauge.reports.analysis.column import Column, machine
+from docgauge.reports.analysis.inference.statistics import Difference
 from docgauge.reports.analysis.separation import model_settings
-from docgauge.reports.analysis.statistics import Difference
 from docgauge.reports.grouping import differing, grouped
 from docgauge.reports.tables.leaderboard import gap_item, score_item
 from docgauge.reports.tables.reasons import machine_name
-from docgauge.reports.tables.table import Heading, Item, Table, decimals, difference_item
+from docgauge.reports.tables.table import Heading, Item, Table, decimals, difference_item, level
 from docgauge.reports.wording import counted, listed, show
 
 
@@ -59,10 +59,11 @@ class Diff:
                 places = (f"{listed((model for _, model in runs), 4)} on {name}" for name, runs in alone.items())
                 lines.append(f"Only in {side}: {'; '.join(places)}.")
         tested = [change for change in self.changes if isinstance(change.outcome, Difference)]
-        if tested:
+        if tests := [change.outcome for change in tested if isinstance(change.outcome, Difference)]:
             lines.append(
-                "± is the half-width of a change's 95% interval. Better and worse are significant after Holm's "
-                f"correction over the {counted(len(tested), 'test')}; noise means that no change was shown."
+                "Better and worse are significant with the false discovery rate held to 5% over the "
+                f"{counted(len(tests), 'test')}; noise means that no change was shown. ± is the half-width of a "
+                f"change's {level(tests[0].alpha)} interval, which excludes zero exactly where it is significant."
             )
         estimates = [side.cell(c.model).estimate for c in tested for side in (c.before, c.after) if side]
         if any(estimate and estimate.seed_variance is None for estimate in estimates):

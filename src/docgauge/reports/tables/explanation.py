@@ -1,48 +1,139 @@
 """The sentences that explain a claim's verdict."""
 
 from collections.abc import Sequence
-from functools import partial
-from statistics import fmean
 
 from docgauge.reports.analysis.claims import Claim
-from docgauge.reports.analysis.statistics import same
-from docgauge.reports.analysis.verdicts import Evidence, Finding
+from docgauge.reports.analysis.inference.pooling import Pooled
+from docgauge.reports.analysis.verdicts import Evidence, Finding, Match, PublishedSize
 from docgauge.reports.grouping import grouped
-from docgauge.reports.tables.reasons import why_untested
+from docgauge.reports.tables import sentences
 from docgauge.reports.wording import capitalised, listed, sentence
 
 
 def explanation(finding: Finding) -> str:
     claim, evidence = finding.claim, finding.evidence
-    gaps = grouped(finding.gaps, lambda pair: why_untested(pair[1]))
-    untested = [f"No test on {listed(dataset for dataset, _ in group)}: {why}" for why, group in gaps.items()]
+    untested = sentences.untested(finding.gaps)
     if claim.untestable:
         texts = [claim.untestable]
     elif finding.measure is None:
         texts = [f"No score of {' '.join(filter(None, (claim.task, claim.metric)))} is stored"]
     elif evidence:
-        texts = [_tally(claim, evidence), *_sizes(claim, evidence), *untested, *_caveats(evidence)]
+        texts = [text for match in finding.matches for text in _match(finding, match)]
+        texts += [_tally(claim, evidence), *untested]
+        texts += sentences.caveats([side for each in evidence for side in each.pair.sides])
+        texts += sentences.overlaps(each.pair.column for each in evidence)
     else:
         texts = untested or [f"{capitalised(finding.measure.title)} does not apply to these models"]
     return " ".join(sentence(text) for text in [*texts, claim.note] if text)
 
 
+def full_verdict(finding: Finding) -> str:
+    """With the way in which a claim does not hold."""
+    return f"{finding.verdict} ({how_it_fails(finding)})" if how_it_fails(finding) else finding.verdict
+
+
+def how_it_fails(finding: Finding) -> str:
+    if finding.verdict != "does not hold":
+        return ""
+    # Four times better is short of ten times, but no reversal.
+    return listed(finding.failures) if finding.claim.factor == 1 else f"under {finding.claim.factor:g} times"
+
+
 def for_and_against(finding: Finding) -> str:
-    """The comparisons for, against and undecided, as `2 : 0 : 3`."""
+    """The comparisons on single datasets that are for, against and undecided, as `2 : 0 : 3`."""
     sides = [each.side for each in finding.evidence]
     return " : ".join(str(sides.count(side)) for side in ("for", "against", "neither")) if sides else ""
 
 
 def sizes(finding: Finding) -> tuple[str, str]:
-    """The mean difference here, and as published if every comparison has its figures."""
-    if not finding.evidence:
-        return "", ""
-    size, published = partial(_size, finding.claim, finding.evidence), [each.published for each in finding.evidence]
-    known = all(len(pair) == 2 for pair in published)
-    return size([each.means for each in finding.evidence]), size(published) if known else ""
+    """Each pair's pooled difference here, and as published where all its datasets have figures."""
+    claim, ours, theirs = finding.claim, [], []
+    for match in finding.matches:
+        ours.append(pooled_size(claim, match, match.pooled))
+        if (published := match.published) and len(published.datasets) == len(match.evidence):
+            size = _size(claim, match, published.ours, published.size)
+            theirs.append(f"{size}, {_ruling(published)}")
+    return "; ".join(ours), "; ".join(theirs) if len(theirs) == len(ours) else ""
+
+
+def _ruling(published: PublishedSize) -> str:
+    if not published.ruled_out:
+        return "not ruled out"
+    gain = published.ours.scale.gain
+    return "ruled out as too small" if 0 < gain(published.size) < gain(published.ours.test.value) else "ruled out"
+
+
+def pooled_size(claim: Claim, match: Match, pooled: Pooled) -> str:
+    """With its interval."""
+    value, half = pooled.test.value, pooled.test.half_width
+    size = _size(claim, match, pooled, value)
+    if claim.factor == 1 or not pooled.relative:
+        digits = _decimals(match, pooled)
+        return f"{size} ± {sentences.amount(max(half, 10**-digits) if half else 0, pooled.relative, digits, False)}"
+    if value - half <= -1:
+        return size
+    low, high = sorted(_times(claim, pooled, end) for end in (value - half, value + half))
+    return f"{size} ({low:.1f} to {high:.1f})"
+
+
+def _size(claim: Claim, match: Match, pooled: Pooled, value: float) -> str:
+    if claim.factor != 1 and pooled.relative:
+        return f"{_times(claim, pooled, value):.1f} times as good"
+    return sentences.amount(value, pooled.relative, _decimals(match, pooled))
+
+
+def _times(claim: Claim, pooled: Pooled, value: float) -> float:
+    """How many times as good, from the relative difference of the scores as the claim's factor scales them."""
+    return claim.factor * (1 + value if pooled.scale.higher_is_better else 1 / (1 + value))
+
+
+def _decimals(match: Match, pooled: Pooled) -> int:
+    return sentences.pooled_decimals(pooled, [each.pair.column for each in match.evidence])
+
+
+def _match(finding: Finding, match: Match) -> list[str]:
+    claim, pooled, pair = finding.claim, match.pooled, match.evidence[0].pair
+    datasets = listed(each.pair.dataset for each in match.evidence)
+    where = f"Pooled over {datasets}" if len(match.evidence) > 1 else f"On {datasets}"
+    if claim.factor == 1:
+        outcomes = {"holds": "significantly better", "reversed": "significantly worse"}
+    else:
+        outcomes = {
+            "holds": f"more than {claim.factor:g} times better",
+            "reversed": f"not {claim.factor:g} times better",
+        }
+    outcomes["no practical difference"] = (
+        f"no practical difference, as the interval lies within {sentences.margin(pooled)}"
+    )
+    texts = [
+        f"{where}, {pair.better} against {pair.than} in {pair.column.measure.title} is "
+        f"{pooled_size(claim, match, pooled)}, with {sentences.p_statement(pooled.test.p)}: "
+        f"{outcomes.get(pooled.verdict, 'undecided')}"
+    ]
+    if pooled.verdict == "undecided":
+        if pooled.test.lost_to_correction:
+            texts.append("Its interval excludes zero, but its corrected test does not")
+        texts.append(capitalised(sentences.what_would_decide(match.remedy)))
+    return texts + _published(claim, match)
+
+
+def _published(claim: Claim, match: Match) -> list[str]:
+    published = match.published
+    if published is None:
+        return []
+    size, of_means = (_size(claim, match, published.ours, value) for value in (published.size, published.of_means))
+    # Publications often compare the means of their columns, which weights the datasets differently.
+    aside = f" ({of_means} between their means)" if of_means != size else ""
+    outcome = "rules out" if published.ruled_out else "does not rule out"
+    if len(published.datasets) == len(match.evidence):
+        return [f"The published figures give {size}{aside}, which the interval {outcome}"]
+    ours = pooled_size(claim, match, published.ours)
+    return [f"On {listed(published.datasets)} it is {ours}, which {outcome} the published {size}{aside}"]
 
 
 def _tally(claim: Claim, evidence: Sequence[Evidence]) -> str:
+    if len(evidence) == 1:
+        return ""
     single = len(claim.better) == len(claim.than) == 1
     if claim.factor == 1:
         words = {"for": "significantly better", "against": "significantly worse", "neither": "not shown to differ"}
@@ -56,45 +147,4 @@ def _tally(claim: Claim, evidence: Sequence[Evidence]) -> str:
         return f"on {datasets}" if single else f"in {len(group)} of {len(evidence)} comparisons (on {datasets})"
 
     parts = [f"{words[side]} {where(sides[side])}" for side in ("for", "against", "neither") if side in sides]
-    subject = f"{listed(claim.better)} {'is' if len(claim.better) == 1 else 'are'}"
-    return f"Against {listed(claim.than)} in {evidence[0].pair.column.measure.title}, {subject} {'; '.join(parts)}"
-
-
-def _size(claim: Claim, evidence: Sequence[Evidence], pairs: Sequence[Sequence[float]]) -> str:
-    """How the mean of the first scores of `pairs` stands to that of the second."""
-    a, b = (fmean(side) for side in zip(*pairs, strict=True))
-    if same(a, b):
-        return "the same"
-    if min(map(min, pairs)) <= 0:
-        return f"{abs(a - b):.3g} {'higher' if a > b else 'lower'}"
-    if claim.factor != 1 or not 0.5 < a / b < 2:
-        better = (a > b) == evidence[0].pair.column.higher_is_better
-        return f"{max(a / b, b / a):.1f} times {'better' if better else 'worse'}"
-    change = f"{abs(a / b - 1):.1%}"
-    return f"{'under 0.1%' if change == '0.0%' else change} {'higher' if a > b else 'lower'}"
-
-
-def _sizes(claim: Claim, evidence: Sequence[Evidence]) -> list[str]:
-    """How large the difference is in the mean over the comparisons, here and as published."""
-    size = partial(_size, claim, evidence)
-    sentences = [f"On average the score is {size([each.means for each in evidence])}"]
-    if known := [each for each in evidence if len(each.published) == 2]:
-        theirs = size([each.published for each in known])
-        if len(known) == len(evidence):
-            sentences[0] += f", where the published one is {theirs}"
-        else:
-            datasets = listed(each.pair.dataset for each in known)
-            sentences.append(f"On {datasets} it is {size([each.means for each in known])}, and as published {theirs}")
-    return sentences
-
-
-def _caveats(evidence: Sequence[Evidence]) -> list[str]:
-    cells = [(model, column.cell(model)) for each in evidence for column, model in each.pair.sides]
-    quantity = evidence[0].pair.column.measure.info.metrics[0].name
-    caveats = []
-    if any(cell.estimate and cell.estimate.seed_variance is None for _, cell in cells):
-        caveats.append("With one seed, the tests leave out the variation between seeds")
-    for kind, meaning in (("bound", "an upper bound"), ("estimate", "an estimate")):
-        if models := [model for model, cell in cells if cell.kind == kind]:
-            caveats.append(f"For {listed(models)}, {quantity} is {meaning}")
-    return caveats
+    return f"Dataset by dataset, {listed(claim.better)} {'is' if len(claim.better) == 1 else 'are'} {'; '.join(parts)}"

@@ -1,12 +1,13 @@
 """The tables of scores: overall, for each dataset, and for each metric."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from docgauge.reports.analysis.board import Board, MeanRank, added, deciding, mean_rank
+from docgauge.reports.analysis.board import Board
 from docgauge.reports.analysis.column import Column, Status
+from docgauge.reports.analysis.inference.ranks import RankRange
 from docgauge.reports.analysis.metrics import Measure
+from docgauge.reports.analysis.standings import Standings, added, deciding
 from docgauge.reports.grouping import grouped
 from docgauge.reports.tables import notes
 from docgauge.reports.tables.notes import Note
@@ -20,7 +21,9 @@ _GAPS = {"failed": "failed", "n/a": "n/a", "missing": "–", None: ""}
 def leaderboards(board: Board) -> list[Table]:
     """One for each dataset, after an overall one if there are several and some model has a rank on all of them."""
     tables = [dataset_table(board, name) for name in board.datasets if board.leading_on(name)]
-    overall = [overall_table(board)] if len(tables) > 1 else []
+    # Cost is no win, so a study of cost alone has no overall order.
+    has_order = len(tables) > 1 and not all(column.measure.is_cost for column in board.leading)
+    overall = [overall_table(board)] if has_order else []
     return [table for table in overall if any(item.ranked for row in table.rows for item in row)] + tables
 
 
@@ -38,16 +41,17 @@ def dataset_table(board: Board, dataset: str) -> Table:
 
 
 def overall_table(board: Board) -> Table:
-    """Across datasets: the mean place and rank over the metrics that count, and the mean place in each task."""
-    quality = [column for column in board.leading if not column.measure.is_cost] or board.leading
+    """Across datasets: the place and rank over the metrics that count, and the mean place in each task."""
+    quality = [column for column in board.leading if not column.measure.is_cost]
     measures = dict(sorted(grouped(quality, lambda column: column.measure).items(), key=lambda item: item[0].order))
     models = [model for model in board.models if not board.is_a(model, "supervised")]
     decisive = deciding(board.leading)
-    headings, ranks, explained = _standings(models, decisive)
+    headings, ranks, explained = _standings(board, models, decisive)
+    explained += notes.leads(board.standings(decisive))
     for measure, columns in measures.items():
         hint = f"Mean place in {measure.title} on {listed(column.dataset.name for column in columns)}"
         headings.append(Heading(measure.heading, hint=hint))
-        ranks.append(_rank_items(models, columns, plain=True))
+        ranks.append(_place_items(models, board.standings(columns)))
     rows = [[model_item(board, model), *(items[model] for items in ranks)] for model in models]
     placed = {column.dataset.name for column in decisive}
     beside = grouped((column for column in quality if column.dataset.name not in placed), lambda c: c.dataset.name)
@@ -88,19 +92,16 @@ def score_item(column: Column, model: str) -> Item:
     cell = column.cell(model)
     if cell.estimate is None:
         return gap_item(cell.status, why_unscored(cell.gap))
-    places, rank, estimate = decimals(column), column.ranks.get(model), cell.estimate
-    text = number(estimate.mean, places)
-    # The first rank says little where the best score could not be tested.
-    is_contest = len(column.ranks) > 1 and not column.best.isdisjoint(column.ranks)
-    shares_first = rank == 1 and is_contest and not column.measure.is_cost
-    facts = [f"rank {rank}" if rank else "not ranked", counted(estimate.fits, "fit"), cell.kind]
+    digits, rank, estimate = decimals(column), column.ranks.get(model), cell.estimate
+    text = number(estimate.mean, digits)
+    facts = [f"rank {_span(rank)}" if rank else "not ranked", counted(estimate.fits, "fit"), cell.kind]
     return Item(
         f"({text})" if cell.kind == "pseudo" else text,
         estimate.mean,
-        spread(estimate.half_width, places),
+        spread(estimate.half_width, digits),
         estimate.half_width,
-        cell.kind,
-        starred=shares_first,
+        kind=cell.kind,
+        starred=model in column.leaders and not column.measure.is_cost,
         marks=cell.marks,
         bold=model in column.best,
         ranked=model in column.contenders and not column.measure.is_cost,
@@ -134,28 +135,28 @@ def _score_table(
     headings: Sequence[Heading],
     ranked: Sequence[Column],
 ) -> Table:
-    left, standings, remarks = _standings(models, ranked)
+    left, standings, remarks = _standings(board, models, ranked)
     rows = [
         [model_item(board, m), *(each[m] for each in standings), *(score_item(c, m) for c in columns)] for m in models
     ]
     rows += [[row[0], *[Item("")] * len(standings), *row[1:]] for row in yardstick_rows(columns, models)]
     remarks = [notes.SCORES, *remarks, *_uncounted(columns, ranked)]
     remarks += notes.legend(board, models, columns) + notes.on_scores(board, models, columns)
+    remarks += notes.on_weak_columns(columns)
     return Table(name, title, [Heading("Model", numeric=False), *left, *headings], rows, remarks)
 
 
 def _standings(
-    models: Sequence[str], columns: Sequence[Column]
+    board: Board, models: Sequence[str], columns: Sequence[Column]
 ) -> tuple[list[Heading], list[dict[str, Item]], list[Note]]:
     """The headings, cells and notes of Place and Rank. Over one column, the order of the rows is the place."""
     if not columns:
         return [], [], []
-    note = notes.rank_note(columns)
-    rank = Heading("Rank", hint=str(note))
+    standings, note = board.standings(columns), notes.rank_note(columns)
     if len(columns) == 1:
-        return [rank], [_rank_items(models, columns)], [note]
-    items = [_rank_items(models, columns, plain=True), _rank_items(models, columns)]
-    return [Heading("Place", hint=notes.PLACE), rank], items, [note, notes.PLACE]
+        return [Heading("Rank", hint=str(note))], [_rank_items(models, standings)], [note]
+    headings = [Heading("Place", hint=str(note)), Heading("Rank", hint=notes.RESAMPLED_RANK)]
+    return headings, [_place_items(models, standings), _rank_items(models, standings)], [note, notes.RESAMPLED_RANK]
 
 
 def _uncounted(columns: Sequence[Column], ranked: Sequence[Column]) -> list[Note]:
@@ -179,16 +180,20 @@ def yardstick_rows(columns: Sequence[Column | None], models: Sequence[str]) -> l
     return list(rows.values())
 
 
-def _rank_items(models: Sequence[str], columns: Sequence[Column], plain: bool = False) -> dict[str, Item]:
-    """Mean ranks or, with `plain`, mean positions."""
-    ranks = {model: mean_rank(model, columns) for model in models}
-    values = {model: rank.place if plain else rank.value for model, rank in ranks.items()}
-    known = {value for value in values.values() if math.isfinite(value)}
+def _place_items(models: Sequence[str], standings: Standings) -> dict[str, Item]:
+    items = {model: gap_item(standings.gap(model)) for model in models}
+    known = set(standings.places.values())
+    for model, place in standings.places.items():
+        items[model] = Item(number(place, 1), place, bold=len(known) > 1 and place == min(known), ranked=True)
+    return items
 
-    def item(value: float, rank: MeanRank) -> Item:
-        if value not in known:
-            return gap_item(rank.status)
-        text = number(value, 1 if plain or len(columns) > 1 else 0)
-        return Item(text, value, bold=plain and len(known) > 1 and value == min(known), ranked=True)
 
-    return {model: item(values[model], ranks[model]) for model in models}
+def _rank_items(models: Sequence[str], standings: Standings) -> dict[str, Item]:
+    items = {model: gap_item(standings.gap(model)) for model in models}
+    for model, rank in standings.ranks.items():
+        items[model] = Item(_span(rank), rank.best, worst=rank.worst, ranked=True)
+    return items
+
+
+def _span(rank: RankRange) -> str:
+    return str(rank.best) if rank.best == rank.worst else f"{rank.best}–{rank.worst}"

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 
 from docgauge.reports.analysis.board import Board
-from docgauge.reports.analysis.bootstrap import RESAMPLES
 from docgauge.reports.analysis.column import machine
+from docgauge.reports.analysis.inference.bootstrap import RESAMPLES
+from docgauge.reports.analysis.metrics import Measure
 from docgauge.reports.grouping import grouped
 from docgauge.reports.tables.reasons import machine_name
 from docgauge.reports.wording import counted, listed
@@ -114,9 +115,23 @@ def _seeds(board: Board) -> list[str]:
         )
     return [
         f"{seeds} (exact for means, else from {RESAMPLES:,} resamples).",
-        "Models are compared on the same resampled documents, with Holm's correction in each table column, and a "
-        "model's rank is one plus the number of models that are significantly better at the 5% level.",
+        "Models are compared on the same resampled documents, and the false discovery rate over all pairs in a table "
+        "column is held to 5% (Benjamini and Hochberg, 1995). A rank is the range of positions that the evidence "
+        "leaves open. A model counts as being as good as the best if none is significantly better and its score is "
+        f"within the metric's margin of the best{_margins(board)}.",
     ]
+
+
+def _margins(board: Board) -> str:
+    measures = dict.fromkeys(column.measure for column in board.leading if not column.measure.is_cost)
+
+    def margin(measure: Measure) -> str:
+        declared = measure.declared
+        return f"{100 * declared.margin:g}%" if declared.relative else f"{declared.margin:g}"
+
+    groups = sorted(grouped(measures, margin).items(), key=lambda item: -len(item[1]))
+    exceptions = [f"{size} for {listed(measure.title for measure in group)}" for size, group in groups[1:]]
+    return f" ({'; '.join([groups[0][0], *exceptions])})" if groups else ""
 
 
 def _traits(board: Board) -> list[str]:

@@ -5,21 +5,23 @@ from dataclasses import dataclass
 
 from docgauge.benchmark.metric import Mark, Remark
 from docgauge.reports.analysis.board import Board
+from docgauge.reports.analysis.chance import near_the_top
 from docgauge.reports.analysis.column import Column
+from docgauge.reports.analysis.standings import Standings
 from docgauge.reports.grouping import grouped
 from docgauge.reports.tables.reasons import UNEXPLAINED, machine_name
 from docgauge.reports.wording import capitalised, counted, listed, sentence
 
 SCORES = (
     "Mean over seeds ± the half-width of its 95% interval. Bold: the best mean. "
-    "*: no model is significantly better (paired tests, Holm-corrected in each column)."
+    "*: as good as the best, which is within the metric's margin of it and with no model significantly better "
+    "(paired tests, with the false discovery rate held to 5% in each column)."
 )
 OVERALL = "Each task's column is the mean of a model's positions by score on the datasets."
-PLACE = "Place: the same mean over positions by score alone, without tests."
-FEW_SEEDS = (
-    "So few seeds make the tests cautious: a shared rank is no evidence that models are equal, and a model that "
-    "varies between seeds is seldom shown to be worse."
+RESAMPLED_RANK = (
+    "Rank: the positions in that order which are still open to a model when seeds and test documents are resampled."
 )
+FEW_SEEDS = "So few seeds make the tests cautious: ranks that overlap are no evidence that models are equal."
 TRAITS = (
     Mark("pretrained", "p", "pretrained on outside data"),
     Mark("supervised", "s", "a supervised reference, trained on the labels and not ranked"),
@@ -35,12 +37,19 @@ _GAPS = {"failed": "failed: a job failed", "n/a": "n/a: does not apply", "missin
 @dataclass(frozen=True)
 class RankNote:
     scopes: tuple[str, ...]
-    """What the rank is taken over, in each table that the note is for."""
+    """What the order is taken over, in each table that the note is for."""
+    several: bool
+    """Whether that is several columns."""
 
     def __str__(self) -> str:
+        if self.several:
+            return (
+                f"Place: the mean position by score over {', or over '.join(self.scopes)}, with each task counted "
+                "once. It orders the rows, and a model with a gap has none."
+            )
         return (
-            f"Rank: one plus the number of significantly better models, {', or '.join(self.scopes)}; "
-            "a model with a gap has none. Rows are ordered by the scores."
+            f"Rank in {', or in '.join(self.scopes)}: from one plus the number of significantly better models, to the "
+            "number of models less the significantly worse. Rows are ordered by the scores."
         )
 
 
@@ -61,7 +70,33 @@ def rank_note(columns: Sequence[Column]) -> RankNote:
     titles = listed(column.measure.title for column in sorted(columns, key=lambda column: column.measure.order))
     if len({column.measure for column in columns}) == 1 and len(columns) > 1:
         titles = f"the datasets ({titles})"
-    return RankNote((f"averaged over {titles}" if len(columns) > 1 else f"in {titles}",))
+    return RankNote((titles,), len(columns) > 1)
+
+
+def leads(standings: Standings) -> list[Note]:
+    """How sure the first place is."""
+    shares = sorted(standings.leads.items(), key=lambda item: -item[1])
+    likely = [f"{model} in {share:.0%}" for model, share in shares if share >= 0.01]
+    return [f"First in the resamples: {listed(likely)}."] if len(shares) > 1 else []
+
+
+def on_weak_columns(columns: Iterable[Column]) -> list[Note]:
+    """Where the scores, or their intervals, say less than they seem to."""
+    notes: list[Note] = []
+    for column in columns:
+        if uniform := [model for model, estimate in column.estimates.items() if estimate.is_uniform]:
+            documents = counted(column.estimates[uniform[0]].sample[1], "test document")
+            notes.append(
+                f"On {column.dataset.name}, all {documents} give {listed(uniform, 6)} the same {column.measure.title}, "
+                "so intervals and tests leave out what other documents would give, and are too narrow."
+            )
+        if chance := near_the_top(column):
+            notes.append(
+                f"On {column.dataset.name}, {chance.model or 'always answering the commonest label'} scores "
+                f"{chance.score:z.3f} in {column.measure.title} and the best model {chance.best:z.3f}, so that "
+                "column says little."
+            )
+    return notes
 
 
 def legend(board: Board, models: Sequence[str], columns: Sequence[Column]) -> list[Note]:
@@ -94,6 +129,8 @@ def on_scores(board: Board, models: Sequence[str], columns: Sequence[Column]) ->
     widths = [(measure, estimate.half_width) for measure, estimate in of_model if estimate]
     if exact := [measure.heading for measure, width in widths if width is not None and width < 1e-12]:
         notes.append(f"{listed(exact)}: taken as a property of the fit, so exact where seeds agree.")
+    if any(cell.estimate and not cell.estimate.has_evidence for measure, cell in cells if not measure.is_cost):
+        notes.append("A score without ± has neither seeds that vary nor per-document values, so it is not tested.")
     if mixed := [column.dataset.name for column in columns if not column.comparable]:
         notes.append(f"Costs on {listed(mixed)} come from different hardware or threads, and are not comparable.")
     return merged(notes + _machines(board, columns))
@@ -117,11 +154,14 @@ def merged(notes: Iterable[Note]) -> list[Note]:
     """Each note once: those on scores and ranks first, and each remark at its worst."""
     distinct = list(dict.fromkeys(notes))
     first: list[Note] = [SCORES] if SCORES in distinct else []
-    if scopes := [scope for note in distinct if isinstance(note, RankNote) for scope in note.scopes]:
-        first.append(RankNote(tuple(scopes)))
+    ranks = grouped((note for note in distinct if isinstance(note, RankNote)), lambda note: note.several)
+    for several, alike in sorted(ranks.items()):
+        first.append(RankNote(tuple(scope for note in alike for scope in note.scopes), several))
+    if RESAMPLED_RANK in distinct:
+        first.append(RESAMPLED_RANK)
     remarks = sorted((note for note in distinct if isinstance(note, RemarkNote)), key=lambda note: note.distance)
     worst = {note.remark: note for note in remarks}.values()
-    return first + [note for note in distinct if note in worst or (isinstance(note, str) and note != SCORES)]
+    return first + [note for note in distinct if note in worst or (isinstance(note, str) and note not in first)]
 
 
 def cautions(board: Board) -> list[str]:
@@ -130,6 +170,7 @@ def cautions(board: Board) -> list[str]:
     notes = [
         sentence(text if text.startswith((f"{name}:", f"{name} ")) else f"{name}: {text}") for name, text in warnings
     ]
+    notes += map(str, on_weak_columns(board.leading))
 
     failures = [entry for entry in board.entries if entry.status == "failed"]
     for (dataset, model, reason), group in grouped(failures, lambda e: (e.dataset.name, e.model, e.reason)).items():

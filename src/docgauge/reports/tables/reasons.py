@@ -29,7 +29,7 @@ def why_unscored(gap: Gap | None) -> str:
 
 
 def why_untested(gap: Gap) -> str:
-    return f"a job failed ({why_unscored(gap)})" if gap.kind in ("failed", "not finite") else why_unscored(gap)
+    return f"a job failed ({why_unscored(gap)})" if gap.is_failure else why_unscored(gap)
 
 
 def machine_name(machine: Machine) -> str:

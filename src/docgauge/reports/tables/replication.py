@@ -12,14 +12,16 @@ from docgauge.reports.analysis.metrics import Measure
 from docgauge.reports.analysis.verdicts import Finding, Verdict, judge, measure_of
 from docgauge.reports.grouping import grouped
 from docgauge.reports.tables import notes
-from docgauge.reports.tables.explanation import explanation, for_and_against, sizes
+from docgauge.reports.tables.explanation import explanation, for_and_against, full_verdict, sizes
 from docgauge.reports.tables.leaderboard import gap_item, score_item, yardstick_rows
 from docgauge.reports.tables.table import Heading, Item, Table, decimals, difference_item, p_value, text_table
 from docgauge.reports.wording import capitalised, counted, listed, sentence
 
 RULE = (
-    "A claim holds if every comparison that it makes is significantly in its favour, and does not hold if any is "
-    "significantly against it; otherwise it is undecided. Tests are paired, and Holm-corrected within each claim."
+    "A claim is judged by the difference between its models in the mean over its datasets, ± the half-width of its 95% "
+    "interval. It holds if that is significantly in its favour. It does not hold if it is reversed, or if there is no "
+    "practical difference, which is when the interval lies within the margin. Otherwise it is undecided. With several "
+    "pairs of models, tests are Holm-corrected and every pair must hold. A verdict speaks of these datasets alone."
 )
 
 
@@ -44,13 +46,18 @@ class Replicated:
         return [claims, *self.figures] if rows else self.figures
 
     def brief(self) -> Table:
-        rows = [[finding.claim.statement, finding.verdict] for finding in self.findings]
-        return text_table("claims", f"Claims: {self.title}", {"Claim": 0.75, "Verdict": 0.25}, rows)
+        rows = [[each.claim.statement, full_verdict(each), sizes(each)[0]] for each in self.findings]
+        return text_table("claims", f"Claims: {self.title}", {"Claim": 0.55, "Verdict": 0.25, "Ours": 0.2}, rows)
 
     def overview(self) -> Table:
-        rows = [[each.claim.statement, each.verdict, for_and_against(each), *sizes(each)] for each in self.findings]
-        widths = {"Claim": 0.4, "Verdict": 0.15, "For : against : neither": 0.15, "Ours": 0.15, "Published": 0.15}
-        note = "Ours and Published: the score of the model that is said to be better, in the mean over the comparisons."
+        rows = [
+            [each.claim.statement, full_verdict(each), *sizes(each), for_and_against(each)] for each in self.findings
+        ]
+        widths = {"Claim": 0.4, "Verdict": 0.15, "Ours": 0.15, "Published": 0.15, "For : against : neither": 0.15}
+        note = (
+            "Ours and Published: the score of the model that is said to be better, against the other's, pooled by the "
+            "same rule. The last column counts the tests on single datasets."
+        )
         return text_table("verdicts", "Verdicts", widths, rows, [self.tally, RULE, note])
 
 
@@ -72,7 +79,7 @@ def claim_text(finding: Finding) -> str:
 
 
 def evidence_table(finding: Finding) -> Table:
-    """The comparisons behind a verdict."""
+    """The comparisons on single datasets, Holm-corrected over the claim."""
     claim = finding.claim
     several = len(claim.better) * len(claim.than) > 1
     names = ["A", "B"] if several else [claim.better[0], claim.than[0]]
@@ -84,7 +91,9 @@ def evidence_table(finding: Finding) -> Table:
             *(_plain(score_item(column, model)) for column, model in each.pair.sides),
             difference_item(each.test, decimals(each.pair.column)),
             Item(p_value(each.test.p), each.test.p),
-            Item(each.side, muted=each.side == "neither"),
+            Item(
+                "neither, once corrected" if each.test.lost_to_correction else each.side, muted=each.side == "neither"
+            ),
         ]
         for each in finding.evidence
     ]

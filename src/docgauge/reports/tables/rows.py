@@ -7,8 +7,10 @@ from typing import Any
 
 from docgauge.reports.analysis.board import Board
 from docgauge.reports.analysis.column import Column
-from docgauge.reports.analysis.statistics import Difference
+from docgauge.reports.analysis.comparison import Comparison, in_column
+from docgauge.reports.analysis.inference.corrections import Correction
 from docgauge.reports.tables.reasons import why_unscored, why_untested
+from docgauge.reports.tables.sentences import for_paper, what_would_decide
 from docgauge.reports.tables.table import SIGNS, Item, Table
 from docgauge.text import escape_cell
 
@@ -17,7 +19,7 @@ Rows = tuple[list[str], list[list[Any]]]
 
 
 def of_table(table: Table) -> Rows:
-    """A gap keeps its word. Intervals and marks take columns of their own."""
+    """A gap keeps its word. Intervals, marks and the worst end of a range of ranks take columns of their own."""
     columns: list[tuple[str, list[Any]]] = []
     for index, heading in enumerate(table.headings):
         items = [row[index] for row in table.rows]
@@ -27,6 +29,9 @@ def of_table(table: Table) -> Rows:
         marks = [_marks(item) for item in items]
         if any(marks):
             columns.append((f"{heading.text} marks", marks))
+    for index, heading in enumerate(table.headings):
+        if any(row[index].worst for row in table.rows):
+            columns.append((f"{heading.text} worst", [row[index].worst for row in table.rows]))
     return [name for name, _ in columns], [list(row) for row in zip(*(values for _, values in columns), strict=True)]
 
 
@@ -38,22 +43,30 @@ def summary(board: Board) -> Rows:
             cell = column.cell(model)
             mean, half = (cell.estimate.mean, cell.estimate.half_width) if cell.estimate else (None, None)
             fits = cell.estimate.fits if cell.estimate else 0
-            facts = [cell.status, mean, *_interval(mean, half), column.ranks.get(model), fits, cell.kind]
-            rows.append([*_identity(column), model, *facts, why_unscored(cell.gap)])
-    return "dataset task metric target model status mean low high rank fits kind reason".split(), rows
+            best, worst = column.ranks.get(model, (None, None))
+            rank = None if half is None else best
+            facts = [cell.status, mean, *_interval(mean, half), rank, fits, cell.kind, why_unscored(cell.gap)]
+            rows.append([*_identity([column]), model, *facts, best, worst])
+    names = "dataset task metric target model status mean low high rank fits kind reason rank_best rank_worst"
+    return names.split(), rows
 
 
-def comparison(board: Board, a: str, b: str) -> Rows:
+def comparison(board: Board, a: str, b: str, correction: Correction, pooled: bool) -> Rows:
+    """A row for each column or, pooled, for each metric."""
+    names = "dataset task metric target difference low high p better reason level seeds_needed remedy sentence".split()
+    if pooled:
+        names += ["verdict", "relative", "margin"]
+        outcomes = [(each.columns, each.compare(a, b, correction)) for each in board.poolings.values()]
+    else:
+        outcomes = [([column], in_column(column, a, b, correction)) for column in board.columns]
     rows = []
-    for column in board.columns:
-        test = column.compare(a, b)
-        if isinstance(test, Difference):
-            ahead = a if column.gain(test.value) > 0 else b
-            better = ahead if test.significant else None
-            rows.append([*_identity(column), test.value, *_interval(test.value, test.half_width), test.p, better, ""])
+    for columns, outcome in outcomes:
+        if isinstance(outcome, Comparison):
+            identity, facts = _identity(outcome.columns), _facts(outcome)
         else:
-            rows.append([*_identity(column), None, None, None, None, None, why_untested(test)])
-    return "dataset task metric target difference low high p better reason".split(), rows
+            identity, facts = _identity(columns), {"reason": why_untested(outcome), "remedy": "", "sentence": ""}
+        rows.append([*identity, *map(facts.get, names[len(identity) :])])
+    return names, rows
 
 
 def to_csv(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
@@ -64,8 +77,28 @@ def to_csv(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
     return text.getvalue()
 
 
-def _identity(column: Column) -> list[str]:
-    return [column.dataset.name, column.measure.task, column.measure.metric, column.measure.target]
+def _identity(columns: Sequence[Column]) -> list[str]:
+    measure = columns[0].measure
+    return [", ".join(column.dataset.name for column in columns), measure.task, measure.metric, measure.target]
+
+
+def _facts(comparison: Comparison) -> dict[str, Any]:
+    test, remedy, pooled = comparison.test, comparison.remedy, comparison.pooled
+    facts = {
+        "difference": test.value,
+        "low": test.value - test.half_width,
+        "high": test.value + test.half_width,
+        "p": test.p,
+        "better": comparison.better,
+        "reason": "",
+        "level": 1 - test.alpha,
+        "seeds_needed": remedy.seeds if remedy else None,
+        "remedy": what_would_decide(remedy),
+        "sentence": for_paper(comparison),
+    }
+    if pooled:
+        facts |= {"verdict": pooled.verdict, "relative": pooled.relative, "margin": pooled.margin}
+    return facts
 
 
 def _interval(value: float | None, half: float | None) -> list[float | None]:

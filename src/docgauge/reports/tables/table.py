@@ -7,10 +7,12 @@ from typing import Self
 
 from docgauge.benchmark.metric import Mark
 from docgauge.reports.analysis.column import Column
-from docgauge.reports.analysis.statistics import Difference
+from docgauge.reports.analysis.inference.statistics import Difference
 from docgauge.reports.tables.notes import Note
 
 SIGNS = {"bound": "≤", "estimate": "≈"}
+SHARE_DECIMALS = 3
+"""Of a relative difference: tenths of a percent."""
 
 
 @dataclass(frozen=True)
@@ -23,10 +25,12 @@ class Item:
     spread: str = ""
     """The half-width of its 95% interval."""
     half_width: float | None = None
+    worst: int | None = None
+    """For a range of ranks, whose `value` is its best end."""
     kind: str = ""
     """Of a likelihood: exact, estimate, bound or pseudo."""
     starred: bool = False
-    """Whether it has or shares the first rank."""
+    """Whether it is as good as the best."""
     marks: tuple[Mark, ...] = ()
     failed: bool = False
     bold: bool = False
@@ -35,6 +39,11 @@ class Item:
     """Whether it competes with the rest of its column."""
     hint: str = ""
     """More on this cell, for formats that can show it on demand."""
+
+    @property
+    def sort_value(self) -> float | None:
+        """A range goes by its middle, or the widest would come first."""
+        return self.value if self.value is None or self.worst is None else (self.value + self.worst) / 2
 
     @property
     def sign(self) -> str:
@@ -92,7 +101,7 @@ def decimals(column: Column) -> int:
     """As declared; else three for a share, and fewer as the column's numbers grow."""
     if column.measure.declared.digits is not None:
         return column.measure.declared.digits
-    sizes = [abs(cell.estimate.mean) for cell in column.cells.values() if cell.estimate]
+    sizes = [abs(estimate.mean) for estimate in column.estimates.values()]
     smallest, largest = min(sizes, default=0), max(sizes, default=0)
     if column.measure.is_cost:
         if smallest < 1:
@@ -105,21 +114,38 @@ def decimals(column: Column) -> int:
     return 1 if smallest < 100 else 0
 
 
-def number(value: float, places: int, signed: bool = False) -> str:
+def number(value: float, digits: int, signed: bool = False) -> str:
     sign = "+" if signed else ""
-    return f"{value:{sign}.2e}" if abs(value) >= 1e7 else f"{value:{sign}z.{places}f}"
+    return f"{value:{sign}.2e}" if abs(value) >= 1e7 else f"{value:{sign}z.{digits}f}"
 
 
-def spread(half_width: float | None, places: int) -> str:
+def spread(half_width: float | None, digits: int) -> str:
     """Never 0 unless it is, since that would claim a certainty which is only rounding."""
     if half_width is None:
         return ""
-    text = number(max(half_width, 10**-places) if half_width > 1e-12 else 0.0, places)
-    return text[1:] if text.startswith("0.") and places >= 3 else text
+    text = number(max(half_width, 10**-digits) if half_width > 1e-12 else 0.0, digits)
+    return text[1:] if text.startswith("0.") and digits >= 3 else text
 
 
-def difference_item(test: Difference, places: int) -> Item:
-    return Item(number(test.value, places, signed=True), test.value, spread(test.half_width, places), test.half_width)
+def decisive_decimals(test: Difference, usual: int) -> int:
+    """More than `usual` where rounding would hide on which side of zero the interval ends."""
+    size, half = abs(test.value), test.half_width
+    for digits in range(usual, usual + 6):
+        shown = round(size, digits) - max(round(half, digits), 10**-digits if half else 0)
+        if not size or (round(shown, digits) * (size - half) > 0 and round(size - half, digits)):
+            return digits
+    return usual
+
+
+def level(alpha: float) -> str:
+    """An interval's, as 95% or 99.96%."""
+    digits = 1 if alpha >= 0.002 else math.ceil(-math.log10(100 * alpha)) + 1
+    return f"{100 * (1 - alpha):.{digits}f}".rstrip("0").rstrip(".") + "%"
+
+
+def difference_item(test: Difference, digits: int) -> Item:
+    digits = decisive_decimals(test, digits)
+    return Item(number(test.value, digits, signed=True), test.value, spread(test.half_width, digits), test.half_width)
 
 
 def p_value(p: float) -> str:

@@ -28,42 +28,57 @@ function intervalBar(gain, half, significant) {
   );
 }
 
-function differenceRow(column, a, b, wins) {
-  const test = column.tests[a < b ? `${a},${b}` : `${b},${a}`];
-  const scores = [a, b].map((model) => html("td", { class: "n wide" }, column.scores[model]));
+// The stored outcome for A against B, or why there is none. `winner` is 0 for A, 1 for B, or a verdict in words.
+function outcome(column, a, b) {
+  const turned = !(`${a},${b}` in column.tests), stored = column.tests[turned ? `${b},${a}` : `${a},${b}`];
+  if (!Array.isArray(stored)) return stored ?? "needs a score from both";
+  const [value, half, digits, unit, level, p, winner, remark] = stored, decided = typeof winner === "number";
+  return { value: turned ? -value : value, half, digits, unit, level, p, decided, winner: decided && turned ? 1 - winner : winner, remark };
+}
+
+function differenceRow(column, a, b) {
+  const test = outcome(column, a, b);
+  const scores = [a, b].map((model) => html("td", { class: "n wide" }, column.scores[model] ?? ""));
   const row = html("tr", {}, html("th", { scope: "row" }, column.heading), ...scores);
-  if (!Array.isArray(test)) {
-    row.append(html("td", { colspan: 4, class: "muted" }, test ?? "needs a score from both"));
+  if (typeof test === "string") {
+    row.append(html("td", { colspan: 5, class: "muted" }, test));
     return row;
   }
-  const [stored, half, p, corrected] = test, value = a < b ? stored : -stored;
-  const gain = column.higherIsBetter ? value : -value, winner = p < 0.05 ? (gain > 0 ? 0 : 1) : 2;
-  const spread = half ? Math.max(half, 10 ** -column.decimals) : 0;
-  wins[winner]++;
+  const { value, half, digits, unit } = test, spread = half ? Math.max(half, 10 ** -digits) : 0;
+  const verdict = test.decided ? html(column.isCost ? "span" : "b", {}, data.models[[a, b][test.winner]]) : html("span", { class: "muted" }, test.winner);
   row.append(
-    html("td", { class: "n" }, (value < 0 ? "−" : "+") + Math.abs(value).toFixed(column.decimals), html("small", {}, ` ±${spread.toFixed(column.decimals)}`)),
-    html("td", { class: "wide interval" }, intervalBar(gain, half, winner < 2)),
-    html("td", { class: "n wide" }, (p < 0.001 ? "<0.001" : (Math.floor(p * 1000) / 1000).toFixed(3)) + (corrected ? "" : "°")),
-    winner < 2 ? html("td", {}, html("b", {}, data.models[[a, b][winner]])) : html("td", { class: "muted" }, "undecided"),
+    html("td", { class: "n" }, (value < 0 ? "−" : "+") + Math.abs(value).toFixed(digits) + unit, html("small", {}, ` ±${spread.toFixed(digits)}${unit}`)),
+    html("td", { class: "wide interval" }, intervalBar(column.higherIsBetter ? value : -value, half, test.decided)),
+    html("td", { class: "n wide muted" }, test.level),
+    html("td", { class: "n wide" }, test.p),
+    html("td", {}, verdict, html("small", {}, test.remark && ` ${test.remark}`)),
   );
   return row;
+}
+
+function tally(columns, a, b) {
+  if (a === b) return "Choose two different models.";
+  const tests = columns.filter((column) => column.dataset !== null && !column.isCost).map((column) => outcome(column, a, b));
+  const count = (winner) => tests.filter((test) => test.winner === winner).length;
+  if (!tests.length) return "Cost counts as no win.";
+  return `${data.models[a]} is significantly better in ${count(0)}, ${data.models[b]} in ${count(1)}; undecided in ${count("undecided")}.`;
 }
 
 function compare() {
   if (!byId("compare")) return;
   const [a, b] = ["first", "second"].map((id) => Number(byId(id).value));
-  const dataset = chosen("dataset"), task = chosen("task"), wins = [0, 0, 0], rows = [];
+  const dataset = chosen("dataset"), task = chosen("task"), rows = [];
+  const shown = (column) => (!dataset || column.dataset === dataset) && (task ? column.task === task : column.leading);
+  const columns = a === b ? [] : data.comparisons.filter(shown).sort((x, y) => x.isCost - y.isCost);
   let last = dataset;
-  for (const column of a === b ? [] : data.comparisons) {
-    if ((dataset && column.dataset !== dataset) || (task ? column.task !== task : !column.leading)) continue;
-    if (column.dataset !== last)
-      rows.push(html("tr", { class: "group" }, html("th", { scope: "rowgroup" }, column.dataset), html("td", { colspan: 6 })));
-    last = column.dataset;
-    rows.push(differenceRow(column, a, b, wins));
+  for (const column of columns) {
+    const group = column.isCost ? "Cost, which counts as no win" : column.dataset ?? "Pooled over the datasets";
+    if (group !== last) rows.push(html("tr", { class: "group" }, html("th", { scope: "rowgroup" }, group), html("td", { colspan: 7 })));
+    last = group;
+    rows.push(differenceRow(column.isCost && !dataset ? { ...column, heading: `${column.heading}, ${column.dataset}` } : column, a, b));
   }
   byId("differences").replaceChildren(...rows);
-  byId("tally").textContent = a === b ? "Choose two different models."
-    : `${data.models[a]} is significantly better in ${wins[0]}, ${data.models[b]} in ${wins[1]}; undecided in ${wins[2]}.`;
+  byId("tally").textContent = tally(columns, a, b);
 }
 
 function highlight(model) {

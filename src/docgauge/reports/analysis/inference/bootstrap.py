@@ -21,17 +21,17 @@ Array = NDArray[np.float64]
 
 
 def deviations(scores: Sequence[Score]) -> Array | None:
-    """For the mean of `scores`, which are one for each seed. None if they do not keep the same documents."""
+    """A row for each of `scores`, which are one for each seed. None if they do not keep the same documents."""
     shapes = {(score.statistic, document_count(score)) for score in scores}
     statistic, count = shapes.pop()
     if shapes or statistic is None or count < 2:
         return None
     if statistic == "mean":
         # The variance of a mean over all possible resamples is Σ (x − mean)² / N², so none need be drawn.
-        values = np.mean([score.documents["values"] for score in scores], axis=0, dtype=np.float64)
-        return (values - values.mean()) / count
-    means = np.mean([replicates(score, resamples(count)) for score in scores], axis=0)
-    return (means - means.mean()) / np.sqrt(RESAMPLES - 1)
+        values = np.array([score.documents["values"] for score in scores], np.float64)
+        return (values - values.mean(axis=1, keepdims=True)) / count
+    values = np.array([replicates(score, resamples(count)) for score in scores], np.float64)
+    return (values - values.mean(axis=1, keepdims=True)) / np.sqrt(RESAMPLES - 1)
 
 
 def document_count(score: Score) -> int:
@@ -95,15 +95,17 @@ class _Contingency:
 
     def nmi(self) -> Array:
         """Mutual information over the arithmetic mean of both entropies."""
-        joint, true, predicted = (
-            -xlogy(shares := counts / self.documents, shares).sum(axis=0)
-            for counts in (self.counts, self.true, self.predicted)
-        )
+        joint, true, predicted = map(self._entropy, (self.counts, self.true, self.predicted))
         return np.where(true + predicted > 0, _share(2 * (true + predicted - joint), true + predicted), 1.0)
 
     def purity(self) -> Array:
         largest = sum(self.counts[self.columns == cluster].max(axis=0) for cluster in np.unique(self.columns))
         return np.asarray(largest) / self.documents
+
+    def _entropy(self, counts: Array) -> Array:
+        # Counts are whole numbers, so looking their terms up is quicker than a logarithm for each.
+        shares = np.arange(int(counts.max()) + 1) / self.documents
+        return -xlogy(shares, shares)[counts.astype(np.intp)].sum(axis=0)
 
 
 _FROM_CONTINGENCY: dict[str, Callable[[_Contingency], Array]] = {

@@ -1,0 +1,149 @@
+"""A comparison in words: the sentence for a paper, and what would decide it."""
+
+from collections.abc import Iterable, Sequence
+
+from docgauge.reports.analysis.column import Column, Gap
+from docgauge.reports.analysis.comparison import Comparison, sharing_documents
+from docgauge.reports.analysis.inference.pooling import Pooled
+from docgauge.reports.analysis.inference.remedy import MOST_SEEDS, Remedy
+from docgauge.reports.analysis.inference.statistics import Difference, Estimate
+from docgauge.reports.grouping import grouped
+from docgauge.reports.tables.reasons import why_untested
+from docgauge.reports.tables.table import SHARE_DECIMALS, decimals, decisive_decimals, level, number, p_value
+from docgauge.reports.wording import counted, listed, sentence
+
+
+def for_paper(comparison: Comparison) -> str:
+    """What was shown and by which test, with whatever limits it."""
+    columns, models = comparison.columns, (comparison.a, comparison.b)
+    texts = [_pooled(comparison, comparison.pooled) if comparison.pooled else _single(comparison)]
+    if comparison.test.lost_to_correction:
+        texts.append("The interval is for this comparison alone: it excludes zero, but the corrected test does not")
+    texts += _disagreement(comparison) + untested(comparison.left_out)
+    texts += caveats([(column, model) for column in columns for model in models]) + overlaps(columns)
+    return " ".join(map(sentence, texts))
+
+
+def what_would_decide(remedy: Remedy | None) -> str:
+    if remedy is None:
+        return ""
+    if remedy.limit == "seeds":
+        return f"about {remedy.seeds} seeds should decide it" if remedy.seeds else f"it needs over {MOST_SEEDS} seeds"
+    return {
+        "documents": "the test documents are the limit: no number of seeds would decide it",
+        "one seed": "one seed does not show how many would decide it",
+        "tie": "the means are equal",
+    }[remedy.limit]
+
+
+def amount(value: float, relative: bool, digits: int, signed: bool = True) -> str:
+    """`digits` are those of a share before it is made a percentage."""
+    return f"{number(100 * value, digits - 2, signed)}%" if relative else number(value, digits, signed)
+
+
+def pooled_decimals(pooled: Pooled, columns: Sequence[Column]) -> int:
+    return decisive_decimals(pooled.test, SHARE_DECIMALS if pooled.relative else max(map(decimals, columns)))
+
+
+def interval(test: Difference, relative: bool, digits: int) -> str:
+    low, high = (amount(end, relative, digits) for end in (test.value - test.half_width, test.value + test.half_width))
+    return f"{level(test.alpha)} interval {low} to {high}"
+
+
+def margin(pooled: Pooled) -> str:
+    return f"±{100 * pooled.margin:.3g}%" if pooled.relative else f"±{pooled.margin:.3g}"
+
+
+def p_statement(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p_value(p)}"
+
+
+def untested(gaps: Iterable[tuple[str, Gap]]) -> list[str]:
+    groups = grouped(gaps, lambda pair: why_untested(pair[1]))
+    return [f"No test on {listed(dataset for dataset, _ in group)}: {why}" for why, group in groups.items()]
+
+
+def caveats(scores: Sequence[tuple[Column, str]]) -> list[str]:
+    cells = [(model, column.cell(model)) for column, model in scores]
+    quantity = scores[0][0].measure.info.metrics[0].name
+    texts = []
+    if any(cell.estimate and cell.estimate.seed_variance is None for _, cell in cells):
+        texts.append("With one seed, the tests leave out the variation between seeds")
+    for kind, meaning in (("bound", "an upper bound"), ("estimate", "an estimate")):
+        if models := [model for model, cell in cells if cell.kind == kind]:
+            texts.append(f"For {listed(models)}, {quantity} is {meaning}")
+    return texts
+
+
+def overlaps(columns: Iterable[Column]) -> list[str]:
+    return [
+        f"The datasets {listed(names)} share documents, so they are not independent as the interval assumes"
+        for names in sharing_documents(column.dataset for column in columns)
+    ]
+
+
+def _single(comparison: Comparison) -> str:
+    (column,), a, b, test = comparison.columns, comparison.a, comparison.b, comparison.test
+    digits = decisive_decimals(test, decimals(column))
+    first, second = (number(column.estimates[model].mean, digits) for model in (a, b))
+    if comparison.better:
+        outcome = f"is significantly {'better' if comparison.better == a else 'worse'} than"
+    else:
+        outcome = "is not shown to differ from"
+    return (
+        f"On {column.dataset.name}, {a} {outcome} {b} in {column.measure.title}: {first} against {second}, "
+        f"a difference of {amount(test.value, False, digits)} ({interval(test, False, digits)}; {_method(comparison)})"
+    )
+
+
+def _pooled(comparison: Comparison, pooled: Pooled) -> str:
+    columns, test = comparison.columns, pooled.test
+    digits = pooled_decimals(pooled, columns)
+    outcome = {
+        "holds": "is significantly better than",
+        "reversed": "is significantly worse than",
+        "undecided": "is not shown to differ from",
+        "no practical difference": f"shows no practical difference (margin {margin(pooled)}) from",
+    }[pooled.verdict]
+    datasets = listed(column.dataset.name for column in columns)
+    where, mean = (f"Averaged over {datasets}", "mean ") if len(columns) > 1 else (f"On {datasets}", "")
+    size = (
+        f"{'relative' if pooled.relative else 'absolute'} difference is {amount(test.value, pooled.relative, digits)}"
+    )
+    return (
+        f"{where}, {comparison.a} {outcome} {comparison.b} in {columns[0].measure.title}: the {mean}{size} "
+        f"({interval(test, pooled.relative, digits)}; {_method(comparison)})"
+    )
+
+
+def _method(comparison: Comparison) -> str:
+    pairs = [(column.estimates[comparison.a], column.estimates[comparison.b]) for column in comparison.columns]
+    if comparison.family == 1:
+        correction = "uncorrected"
+    elif comparison.correction == "holm":
+        correction = f"with Holm's correction over the {comparison.family} comparisons of {comparison.a}"
+    else:
+        correction = f"with Benjamini and Hochberg's correction over {comparison.family:,} pairs of models"
+    return f"{p_statement(comparison.test.p)}, {_test(pairs)}, {correction}"
+
+
+def _test(pairs: Sequence[tuple[Estimate, Estimate]]) -> str:
+    scores = [score for pair in pairs for score in pair]
+    parts = []
+    if fits := sorted({score.fits for score in scores if score.fits > 1}):
+        span = f"{fits[0]} to {fits[-1]} seeds" if len(fits) > 1 else counted(fits[0], "seed")
+        parts.append(f"Welch's t over {span}")
+    if all(a.is_paired_with(b) for a, b in pairs):
+        parts.append(f"a paired bootstrap over {counted(sum(a.sample[1] for a, _ in pairs), 'test document')}")
+    elif any(score.document_variance is not None for score in scores):
+        parts.append("the variance over test documents, unpaired")
+    return f"two-sided, by {' combined with '.join(parts)}" if parts else "as both scores are exact"
+
+
+def _disagreement(comparison: Comparison) -> list[str]:
+    """A mean can hide a win on one dataset and a loss on another."""
+    a, b = comparison.a, comparison.b
+    won, lost = ([c.dataset.name for c in comparison.columns if pair in c.wins] for pair in ((a, b), (b, a)))
+    return (
+        [f"The datasets disagree: {a} is better on {listed(won)}, and worse on {listed(lost)}"] if won and lost else []
+    )
