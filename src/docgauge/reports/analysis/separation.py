@@ -10,13 +10,20 @@ from dataclasses import replace
 from typing import Any
 
 from docgauge.benchmark.score import Score
-from docgauge.benchmark.store.entries import Entry
+from docgauge.benchmark.store.entries import DatasetInfo, Entry
+from docgauge.datasets.recipe import Recipe
 from docgauge.reports.grouping import differing, grouped
 from docgauge.reports.wording import assignments
 
 
 def separate(entries: Sequence[Entry]) -> list[Entry]:
     return _separate_models(_separate_targets(_separate_tasks(_separate_datasets(_completed(entries)))))
+
+
+def recipe_of(dataset: DatasetInfo) -> dict[str, Any]:
+    """With every field spelt as today, so that one stored by an earlier release differs only where it truly does."""
+    stored = dataset.summary.get("recipe")
+    return Recipe.stored(stored).model_dump(mode="json") if stored else {}
 
 
 def model_settings(entry: Entry) -> dict[str, Any]:
@@ -46,7 +53,7 @@ def _separate_datasets(entries: Sequence[Entry]) -> list[Entry]:
     renamed = {}
     for name, group in grouped(entries, lambda entry: entry.dataset.name).items():
         infos = list({entry.dataset.fingerprint: entry.dataset for entry in group}.values())
-        recipes = [info.summary.get("recipe", {}) for info in infos]
+        recipes = [recipe_of(info) for info in infos]
         tags = [assignments({key: recipe.get(key) for key in differing(recipes)}) for recipe in recipes]
         if len(set(tags)) < len(tags) or max(map(len, tags)) > 40:
             tags = [info.fingerprint[:8] for info in infos]

@@ -9,7 +9,7 @@ from docgauge.reports.analysis.board import Board
 from docgauge.reports.analysis.changes import Change, changes_between
 from docgauge.reports.analysis.column import Column, machine
 from docgauge.reports.analysis.inference.statistics import Difference
-from docgauge.reports.analysis.separation import model_settings
+from docgauge.reports.analysis.separation import model_settings, recipe_of
 from docgauge.reports.grouping import differing, grouped
 from docgauge.reports.tables.leaderboard import gap_item, score_item
 from docgauge.reports.tables.reasons import machine_name
@@ -78,7 +78,7 @@ def _inputs(entries: Sequence[Entry]) -> dict[str, Any]:
     environment = dict(entry.fit.environment or {}) if entry.fit else {}
     return {
         "data": entry.dataset.fingerprint[:8],
-        **entry.dataset.summary.get("recipe", {}),
+        **recipe_of(entry.dataset),
         "seeds": len(entries),
         **{f"{entry.task}.{key}": value for key, value in entry.settings.items()},
         **model_settings(entry),

@@ -87,6 +87,8 @@ def _selection(board: Board) -> list[str]:
         where = f"by {folds}-fold cross-validation on the training split" if folds else "on the dev split"
         models = listed(sorted(model for model, _ in group))
         sentences.append(f"Hyper-parameters of {models} were chosen {where}, from {counted(trials, 'trial')} each.")
+    if versions := listed(sorted(tuning.optuna for _, tuning in tuned if tuning.optuna)):
+        sentences.append(f"Trials were drawn by Optuna {versions}.")
     untuned = [model for model in board.by_model if model not in dict(tuned) and not board.is_a(model, "supervised")]
     if untuned:
         sentences.append(f"No search was run for {listed(untuned) if tuned else 'any model’s hyper-parameters'}.")
