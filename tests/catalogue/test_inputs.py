@@ -148,6 +148,14 @@ def test_a_study_may_move(write, tmp_path, monkeypatch):
     assert digest() == here != ""
 
 
+def test_the_source_counts_as_it_was_loaded(write, tmp_path):
+    plugin(write, code='open(HERE / "w.txt")')
+    write("models/w.txt", "1")
+    model = dg.create_model("reader")
+    (tmp_path / "models" / "reader.py").unlink()
+    assert model.inputs_digest()
+
+
 def test_a_notebooks_class_and_a_task_follow_their_files(write):
     file = write("w.txt", "1")
 

@@ -17,8 +17,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from docgauge.catalogue import source
-from docgauge.catalogue.loading import is_importable, reload_after_change
+from docgauge.catalogue.loading import Bundle, bundle_of, is_importable, reload_after_change
 from docgauge.catalogue.paths import Paths
 from docgauge.catalogue.versions import is_built_in, names_in
 from docgauge.disk import checksum
@@ -157,15 +156,16 @@ def _source_files(cls: type) -> list[Path]:
 
 def _code(cls: type) -> Iterator[tuple[list[ast.stmt], dict[str, list[str]]]]:
     """The statements of each piece of its code, with the strings that their globals hold."""
-    files, functions = [], []
+    files: dict[Path, bytes] = {}
+    functions = []
     for base in _own_bases(cls):
         if is_importable(base):
-            files += source.neighbours(Path(inspect.getfile(base)).resolve())
+            files |= _sources(base)
         else:
             functions += [getattr(each, "fget", each) for each in vars(base).values()]
-    for file in dict.fromkeys(files):
-        with suppress(SyntaxError, OSError):
-            body = source.read(file).tree.body
+    for file, content in files.items():
+        with suppress(SyntaxError, ValueError):
+            body = ast.parse(content).body
             yield [each for each in body if not _is_foreign(each, body, cls)], {"__file__": [file.as_posix()]}
     # A script or a notebook also names its datasets and results, so only what the methods reach is the plugin's.
     for function in functions:
@@ -178,6 +178,18 @@ def _code(cls: type) -> Iterator[tuple[list[ast.stmt], dict[str, list[str]]]]:
                 functions += [each for each in helpers if each not in functions]
                 names = {name: list(_strings(value)) for name, value in around.items()}
                 yield ast.parse(textwrap.dedent(inspect.getsource(function))).body, names
+
+
+def _sources(cls: type) -> dict[Path, bytes]:
+    """The file of `cls` and its neighbours: as they were loaded, where that is known, since they may be gone."""
+    file, loaded = Path(inspect.getfile(cls)).resolve(), bundle_of(cls)
+    try:
+        bundle = loaded or Bundle.of(file)
+    except OSError:
+        return {}
+    # On another machine, the files lie in a copy of the bundle's folder.
+    home = file.parent if file.name == bundle.file.name else bundle.file.parent
+    return {home / path: content for path, content in bundle.contents.items()}
 
 
 def _is_foreign(statement: ast.stmt, module: list[ast.stmt], cls: type) -> bool:
