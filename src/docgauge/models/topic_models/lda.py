@@ -12,10 +12,12 @@ from scipy import sparse
 from scipy.special import digamma, gammaln
 
 from docgauge.datasets.corpus import Corpus
+from docgauge.models.base import LikelihoodKind
 from docgauge.models.compute.fused import jit
 from docgauge.models.space import Choice, Range
+from docgauge.models.topic_models.particles import estimate
 from docgauge.models.training import IterativeModel, Training
-from docgauge.settings import Count, Positive
+from docgauge.settings import Added, Count, Positive
 
 _ITERATIONS = 100
 _TOLERANCE = 1e-3
@@ -25,7 +27,7 @@ class LDA(IterativeModel):
     """Latent Dirichlet allocation: each document mixes a few topics."""
 
     name = "lda"
-    likelihood_kind = "bound"
+    independent_errors = True
     check_every = 2
     search_space = {
         "hidden": Range(10, 200, log=True),
@@ -61,6 +63,14 @@ class LDA(IterativeModel):
     """The topics' shares of a document's words, or their square roots, whose cosine is Hellinger's affinity."""
     epochs: Count = 20
     patience: Count = 3
+    likelihood: Annotated[Literal["estimate", "bound"], Added(before="bound")] = "estimate"
+    """Sequential Monte Carlo, or the variational bound."""
+    particles: Annotated[Count, Added(before=64)] = 64
+    """In each of the estimate's runs."""
+
+    @property
+    def likelihood_kind(self) -> LikelihoodKind:  # type: ignore[override]
+        return self.likelihood
 
     def _begin(self, train: Corpus, rng: np.random.Generator) -> Training:
         words, batches = len(train.vocabulary), math.ceil(len(train) / self.batch_size)
@@ -91,9 +101,21 @@ class LDA(IterativeModel):
         shares = np.maximum(gamma - self.alpha_, 0) / np.maximum(corpus.lengths, 1)[:, None]
         return (np.sqrt(shares) if self.embedding == "root" else shares).astype(np.float32)
 
+    def document_topics(self, corpus: Corpus) -> NDArray[np.float64]:
+        """The posterior mean of θ."""
+        gamma = expectation(corpus.counts, self.topic_weights(), self.alpha_)[0]
+        return gamma / gamma.sum(axis=1, keepdims=True)
+
     def log_likelihood(self, corpus: Corpus) -> NDArray[np.float64]:
-        """A lower bound on log p(words | α, β), with β the posterior mean of the topics."""
-        return expectation(corpus.counts, self.topic_weights(), self.alpha_)[1]
+        """log p(words | α, β), with β the posterior mean of the topics."""
+        if self.likelihood == "bound":
+            return expectation(corpus.counts, self.topic_weights(), self.alpha_)[1]
+        return estimate(corpus.counts, self.topic_weights(), self.alpha_, self.particles, self.seed)[0]
+
+    def likelihood_error(self, corpus: Corpus) -> NDArray[np.floating]:
+        if self.likelihood == "bound":
+            return super().likelihood_error(corpus)
+        return estimate(corpus.counts, self.topic_weights(), self.alpha_, self.particles, self.seed)[1]
 
     def topic_weights(self) -> NDArray[np.float64]:
         """β[k, w] = p(word w | topic k)."""
