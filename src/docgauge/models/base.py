@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 LikelihoodKind = Literal["exact", "estimate", "bound", "pseudo"]
 
 _TRAINS = ("fit", "fit_epochs", "resume_epochs", "partial_fit")
-_READS = ("embed", "log_likelihood", "word_log_probabilities")
+_READS = ("embed", "log_likelihood", "word_log_probabilities", "document_topics")
 
 
 class Model(Configurable):
@@ -47,6 +47,8 @@ class Model(Configurable):
     reads = "words"  # Not a ClassVar, which would take the name from a plugin that has it as a field.
     """Or "text": it reads the raw texts, so that no recipe applies to it and reports claim none."""
     likelihood_kind: ClassVar[LikelihoodKind | None] = None
+    independent_errors = False
+    """Whether each document's likelihood is estimated from draws of its own, so that their errors average out."""
     search_space: ClassVar[Mapping[str, Choice | Range]] = {}
     check_every: ClassVar[int] = 1
     """The passes of `fit_epochs` from one look at dev to the next."""
@@ -97,6 +99,10 @@ class Model(Configurable):
     def topic_weights(self) -> NDArray[np.floating]:
         """(topics, vocabulary): a topic's words are those with its largest weights."""
         raise Lacking(self.name, "topics")
+
+    def document_topics(self, corpus: Corpus) -> NDArray[np.floating]:
+        """(documents, topics): the strength in each document of each row of `topic_weights`."""
+        raise Lacking(self.name, "topics for each document")
 
     def word_vectors(self) -> NDArray[np.floating]:
         """(vocabulary, dimensions)."""

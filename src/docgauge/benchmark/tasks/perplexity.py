@@ -21,6 +21,7 @@ Order = Literal["shuffled", "text"]
 
 _LARGEST_EXPONENT = 700
 _ROUNDING = 1e-3
+_ERROR_SAMPLE = 500
 
 perplexity_metric = partial(Metric, higher_is_better=False, relative=True)
 
@@ -53,7 +54,7 @@ class Perplexity(Task):
 
 def beside_unigram(subject: Subject, corpus: Corpus, order: Order) -> list[Score]:
     """The perplexities, each with that of add-one unigram in its details, without which it means little."""
-    scores = perplexities(subject.model, corpus, order)
+    scores = perplexities(subject.model, corpus, order, with_errors=True)
     references = perplexities(Unigram().fit(subject.data.training), corpus, order)
     for score, reference in zip(scores, references, strict=True):
         score.details["unigram"] = reference.value
@@ -76,7 +77,7 @@ def trained_order(model: Model, corpus: Corpus) -> Order:
     return "text" if possible and model.params.get("order") == "text" else "shuffled"
 
 
-def perplexities(model: Model, corpus: Corpus, order: Order) -> list[Score]:
+def perplexities(model: Model, corpus: Corpus, order: Order, with_errors: bool = False) -> list[Score]:
     """`perplexity` and `token_perplexity` of the documents that have a known word."""
     require(model, "log_likelihood")
     scored = in_order(corpus, order)
@@ -96,13 +97,16 @@ def perplexities(model: Model, corpus: Corpus, order: Order) -> list[Score]:
             f"{model.name} gave a document the log-likelihood {-losses.min():.3g}, and no probability is that large. "
             "`log_likelihood` returns log p, which is negative: not a loss, a perplexity or an unnormalised score."
         )
-    errors = None
-    with suppress(NotApplicable):
-        errors = np.asarray(model.likelihood_error(scored), np.float64)
+    errors, asked = None, _asked_for_errors(model, scored)
+    if with_errors:
+        with suppress(NotApplicable):
+            errors = np.asarray(model.likelihood_error(scored.take(asked)), np.float64)
 
     def score(metric: str, share: np.ndarray, documents: dict[str, np.ndarray]) -> Score:
         details: dict[str, Any] = {"kind": model.likelihood_kind, "order": order, "empty": len(corpus) - len(scored)}
-        if errors is not None:
+        if errors is not None and model.independent_errors:
+            details["likelihood_error"] = math.sqrt(len(scored) * np.mean((share[asked] * errors) ** 2))
+        elif errors is not None:
             # Documents share one estimate, so their errors are added in full, as if perfectly correlated.
             details["likelihood_error"] = float(share @ errors)
         return Score(metric, math.exp(share @ losses), False, "exp_ratio", documents, details=details)
@@ -117,3 +121,12 @@ def perplexities(model: Model, corpus: Corpus, order: Order) -> list[Score]:
             {"rates": rates, "weights": lengths.astype(np.int32)},
         ),
     ]
+
+
+def _asked_for_errors(model: Model, corpus: Corpus) -> np.ndarray:
+    """The rows whose errors are needed. Independent ones cost as much as the estimate, and a sample gives their sum."""
+    if not model.independent_errors or len(corpus) <= _ERROR_SAMPLE:
+        return np.arange(len(corpus))
+    # Errors grow with length, so the sample is spread evenly over the lengths.
+    places = (np.arange(_ERROR_SAMPLE) + 0.5) * len(corpus) / _ERROR_SAMPLE
+    return np.argsort(corpus.lengths, kind="stable")[places.astype(int)]
