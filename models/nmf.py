@@ -37,3 +37,7 @@ class Nmf(dg.SklearnModel):
 
     def topic_weights(self) -> np.ndarray:
         return self.transformer_[-1].components_
+
+    def document_topics(self, corpus: dg.Corpus) -> np.ndarray:
+        """The weight that each topic adds to a document. A coefficient alone would depend on its topic's scale."""
+        return self.embed(corpus) * self.topic_weights().sum(axis=1)

@@ -123,13 +123,15 @@ def search(
 def topics(
     folder: Folder,
     words: Annotated[int, typer.Option(min=1, metavar="N", help="Words for each topic.")] = 10,
+    raw: Annotated[bool, typer.Option("--raw", help="For DocNADE: the columns of W, as in its paper.")] = False,
     as_json: AsJson = False,
     plugin: Plugin = None,
 ) -> None:
     """Show the leading words of each topic."""
     from docgauge.models.saving import load_model
 
-    found = load_model(folder, plugin).topics(words)
+    model = load_model(folder, plugin)
+    found = model.topics(words, raw=True) if raw else model.topics(words)  # A plugin's own may take no `raw`.
     if as_json:
         print(json.dumps(found))
         return

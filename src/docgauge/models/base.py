@@ -18,6 +18,7 @@ from docgauge.models import state
 from docgauge.models.compute.runtime import Placement
 from docgauge.models.manifest import save_model
 from docgauge.models.space import Choice, Range
+from docgauge.models.topics import leading_words
 from docgauge.settings import Configurable
 
 if TYPE_CHECKING:
@@ -100,6 +101,10 @@ class Model(Configurable):
         """(topics, vocabulary): a topic's words are those with its largest weights."""
         raise Lacking(self.name, "topics")
 
+    def readable_topics(self) -> NDArray[np.floating]:
+        """(topics, vocabulary) weights to show in place of `topic_weights`, where the rows of those mean little."""
+        raise Lacking(self.name, "topics but its weights")
+
     def document_topics(self, corpus: Corpus) -> NDArray[np.floating]:
         """(documents, topics): the strength in each document of each row of `topic_weights`."""
         raise Lacking(self.name, "topics for each document")
@@ -124,11 +129,11 @@ class Model(Configurable):
     def vocabulary(self) -> tuple[str, ...]:
         return self._fitted_inputs()[0]
 
-    def topics(self, words: int = 10) -> list[list[str]]:
-        """The leading words of each topic."""
+    def topics(self, words: int = 10, raw: bool = False) -> list[list[str]]:
+        """The leading words of each topic. With `raw`, by `topic_weights` even where there are more readable ones."""
         vocabulary = self.vocabulary
-        best = np.argsort(-np.asarray(self.topic_weights()), axis=1, kind="stable")[:, :words]
-        return [[vocabulary[word] for word in topic] for topic in best]
+        weights = self.readable_topics() if self.can("readable_topics") and not raw else self.topic_weights()
+        return [[vocabulary[word] for word in topic] for topic in leading_words(weights, words)]
 
     def encode(self, texts: Sequence[str]) -> Corpus:
         """Raw texts as a corpus, by the recipe of the training data."""

@@ -1,7 +1,15 @@
 """The words that stand for a topic."""
 
+import warnings
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+if TYPE_CHECKING:
+    from sklearn.cluster import KMeans
+
+_RESTARTS = 3
 
 
 def leading_words(weights: ArrayLike, count: int) -> list[NDArray[np.int64]]:
@@ -18,3 +26,21 @@ def leading_words(weights: ArrayLike, count: int) -> list[NDArray[np.int64]]:
         is_filler = (ties > 1) & ((row[best] == rising[0]) | (2 * ties > len(row)))
         topics.append(best[: np.argmax(is_filler)] if is_filler.any() else best)
     return topics
+
+
+def distinctive(shares: NDArray[np.floating], usual: NDArray[np.floating]) -> NDArray[np.float64]:
+    """p·log(p/p₀) for (topics, vocabulary) shares p, and 0 for a word that is no commoner there than its `usual` p₀."""
+    lift = np.divide(shares, usual, out=np.ones(shares.shape), where=shares > usual)
+    return shares * np.log(lift)
+
+
+def cluster(points: Any, count: int, seed: int, masses: NDArray[np.floating] | None = None) -> "KMeans":
+    """k-means of dense or sparse rows. With too few distinct ones, some clusters stay empty."""
+    # Every model imports this file, and few need these.
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+    from threadpoolctl import threadpool_limits
+
+    # Threads would add their sums in any order.
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return KMeans(count, n_init=_RESTARTS, random_state=seed).fit(points, sample_weight=masses)

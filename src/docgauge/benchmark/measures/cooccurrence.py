@@ -60,10 +60,14 @@ class Windows:
         return counts
 
     def npmi(self, words: NDArray[np.integer]) -> NDArray[np.float64]:
-        """(words, words): log(p(a, b) / (p(a) p(b))) / −log p(a, b), for words that the text has."""
-        shares = self.together(words) / self.total
-        alone = np.diag(shares)
-        return np.log((shares + _EPSILON) / np.outer(alone, alone)) / -np.log(shares + _EPSILON)
+        """(words, words), for words that the text has."""
+        return pairwise_npmi(self.together(words) / self.total)
+
+
+def pairwise_npmi(shares: NDArray[np.float64]) -> NDArray[np.float64]:
+    """log(p(a, b) / (p(a) p(b))) / −log p(a, b), from the shares of the windows that hold both words."""
+    alone = np.diag(shares)
+    return np.log((shares + _EPSILON) / np.outer(alone, alone)) / -np.log(shares + _EPSILON)
 
 
 def mean_npmi(npmi: NDArray[np.float64]) -> float:

@@ -160,7 +160,7 @@ class _Planner:
             for model in models:
                 if own := tuple(planned[each.name] for each in allowed if self.allows(each.item.models, model)):
                     yield self._pairing(replace(common, tasks=own), model, *settings[dataset.name, model.name])
-            referring = [each for each in planned.values() if type(each.task).reference is not Task.reference]
+            referring = [each for each in planned.values() if _has_references(each.task)]
             if referring:
                 yield replace(common, tasks=tuple(referring))
 
@@ -252,6 +252,11 @@ class _Planner:
     @staticmethod
     def _with_options(item: DatasetItem, options: Mapping[str, Any]) -> DatasetItem:
         return item.model_copy(update={"options": item.options | dict(options)})
+
+
+def _has_references(task: Task) -> bool:
+    """A task may also have a setting of that name."""
+    return callable(task.reference) and type(task).reference is not Task.reference
 
 
 def _shown(dataset: DatasetVariant) -> Shown | None:

@@ -26,7 +26,7 @@ from docgauge.datasets.dataset import Dataset
 from docgauge.datasets.packed import Packed
 from docgauge.errors import NotApplicable
 
-VERSION = 1
+VERSION = 2
 """Raised whenever an exhibit changes, so that a run collects it again from the stored weights."""
 
 TOPICS, TOPIC_WORDS = 50, 10
@@ -51,6 +51,8 @@ def collect(subject: Subject, judged: Judged, shown: Shown | None = None) -> dic
 
 
 def _topics(subject: Subject) -> list[list[str]]:
+    if subject.model.can("readable_topics"):
+        return subject.model.topics(TOPIC_WORDS)[:TOPICS]
     vocabulary = subject.model.vocabulary
     return [[vocabulary[word] for word in topic] for topic in topics(subject.model, TOPIC_WORDS)[:TOPICS]]
 

@@ -1,6 +1,7 @@
 """Whether documents fall into their labels' groups without being told them."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -37,28 +38,31 @@ class Clustering(Task):
     """Runs of k-means. The tightest clustering is kept, so labels play no part in the choice."""
 
     def check_applies(self, model: Model, data: Dataset) -> None:
-        _partition(data)
+        partition(data)
         require(model, "embed")
 
     def score(self, subject: Subject) -> list[Score]:
-        single, truth = _partition(subject.data)
+        single, truth = partition(subject.data)
         clusters = len(np.unique(truth))
         points = unit_rows(subject.embedding("test")[single])
         # Threads would add their sums in any order. Fewer distinct points than clusters is a fair, low score.
         with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            predicted = KMeans(clusters, n_init=self.restarts, random_state=0).fit_predict(points).astype(truth.dtype)
-
-        nmi = normalized_mutual_info_score(truth, predicted)
-        purity = contingency_matrix(truth, predicted).max(axis=0).sum() / len(truth)
-        documents = {"predicted": predicted, "truth": truth}
-        details = {"clusters": clusters, "left_out": int(np.sum(~single))}
-        return [
-            Score("nmi", float(nmi), True, "nmi", documents, details=details),
-            Score("purity", float(purity), True, "purity", documents, details=details),
-        ]
+            predicted = KMeans(clusters, n_init=self.restarts, random_state=0).fit_predict(points)
+        return agreement(predicted, truth, {"clusters": clusters, "left_out": int(np.sum(~single))})
 
 
-def _partition(data: Dataset) -> tuple[np.ndarray, np.ndarray]:
+def agreement(predicted: np.ndarray, truth: np.ndarray, details: dict[str, Any]) -> list[Score]:
+    """The NMI and the purity of these groups against the labels."""
+    nmi = normalized_mutual_info_score(truth, predicted)
+    purity = contingency_matrix(truth, predicted).max(axis=0).sum() / len(truth)
+    documents = {"predicted": predicted.astype(truth.dtype), "truth": truth}
+    return [
+        Score("nmi", float(nmi), True, "nmi", documents, details=details),
+        Score("purity", float(purity), True, "purity", documents, details=details),
+    ]
+
+
+def partition(data: Dataset) -> tuple[np.ndarray, np.ndarray]:
     """Which test documents have one label, and its number. A partition can only be compared with a partition."""
     (labels,) = indicators(data, "test")
     single = labels.sum(axis=1) == 1

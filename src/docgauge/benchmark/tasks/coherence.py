@@ -24,7 +24,7 @@ WORST = {"c_v": 0.0, "npmi": -1.0}
 """The score of a topic that has no pair of words in the text."""
 
 # By metric: its window and its measure.
-_MEASURES = {"c_v": (110, c_v), "npmi": (10, mean_npmi)}
+MEASURES = {"c_v": (110, c_v), "npmi": (10, mean_npmi)}
 
 
 class Coherence(Task):
@@ -96,7 +96,7 @@ def coherences(word_lists: Sequence[NDArray[np.integer]], text: Packed) -> dict[
     seen = wanted[np.isin(wanted, text.ids)]
     kept = [words[np.isin(words, seen)] for words in word_lists]
     values = {}
-    for metric, (width, measure) in _MEASURES.items():
+    for metric, (width, measure) in MEASURES.items():
         windows, worst = Windows(text, width, seen), WORST[metric]
         values[metric] = np.array([measure(windows.npmi(words)) if len(words) > 1 else worst for words in kept])
     return values

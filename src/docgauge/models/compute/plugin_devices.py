@@ -17,6 +17,7 @@ from docgauge.models.compute import runtime
 _COMPUTING = (
     *("fit", "fit_epochs", "partial_fit", "set_state"),
     *("embed", "log_likelihood", "likelihood_error", "word_log_probabilities", "topic_weights", "word_vectors"),
+    *("document_topics", "readable_topics"),
 )
 
 

@@ -19,6 +19,7 @@ from docgauge.models.compute.optimisers import Adam
 from docgauge.models.docnade.batch import Batch
 from docgauge.models.docnade.fused import FusedKernel
 from docgauge.models.docnade.network import Context, Network, TensorFlowKernel
+from docgauge.models.docnade.topics import decoded_topics
 from docgauge.models.docnade.tree import Tree
 from docgauge.models.space import Choice, Range
 from docgauge.models.training import IterativeModel, Training
@@ -88,6 +89,10 @@ class DocNADE(IterativeModel):
 
     def topic_weights(self) -> NDArray[np.float32]:
         return self.word_vectors().T
+
+    def readable_topics(self) -> NDArray[np.float64]:
+        self._fitted_inputs()
+        return decoded_topics(self._kernel().network, self.hidden, self.seed)
 
     def word_vectors(self) -> NDArray[np.float32]:
         self._fitted_inputs()

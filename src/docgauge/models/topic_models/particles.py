@@ -1,5 +1,7 @@
 """LDA's p(words | α, β) by sequential Monte Carlo over the words' topics (Wallach et al. 2009)."""
 
+# ruff: noqa: NPY002  Compiled code can seed a generator only through the legacy calls.
+
 import math
 
 import numpy as np

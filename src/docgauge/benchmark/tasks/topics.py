@@ -1,0 +1,216 @@
+"""All models at one number of topics, judged on text that they did not train on."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from docgauge.benchmark.measures.cooccurrence import Windows, pairwise_npmi
+from docgauge.benchmark.measures.similarity import unit_rows
+from docgauge.benchmark.measures.spelt_text import SpeltText
+from docgauge.benchmark.metric import Mark, Metric, Remark
+from docgauge.benchmark.score import Score
+from docgauge.benchmark.task import Subject, Task, lent
+from docgauge.benchmark.tasks.clustering import agreement, partition
+from docgauge.benchmark.tasks.coherence import MEASURES, RANDOM_LISTS, WORST, Coherence, coherences, credits
+from docgauge.benchmark.tasks.inputs import topics
+from docgauge.datasets.corpus import Corpus
+from docgauge.datasets.dataset import Dataset
+from docgauge.datasets.packed import Packed
+from docgauge.datasets.prepare.tokeniser import fold
+from docgauge.errors import InputError, Lacking, NotApplicable, TrainingDiverged
+from docgauge.models.base import Model
+from docgauge.models.topics import cluster, distinctive, leading_words
+
+_GROUPS = 10
+"""The parts of the text that the jackknife leaves out in turn."""
+_FLOOR_WORDS = 2000
+"""Random topics are drawn from this many of the text's commonest words, whatever a model's vocabulary."""
+
+_metric = partial(Metric, depends_on_recipe=False)
+
+
+class Topics(Task):
+    """The coherence, diversity and agreement with the labels of a set number of topics, on unseen text."""
+
+    name = "topics"
+    selection = "perplexity"
+    position = 75
+    phrase = "the coherence and diversity of a set number of topics, on text that they were not trained on"
+    metrics = (
+        _metric("npmi", heading="Topic NPMI", title="held-out topic coherence (NPMI)", signed=True),
+        _metric("c_v", heading="Topic c_v", title="held-out topic coherence (c_v)"),
+        _metric("diversity", heading="Topic diversity", title="diversity of the topics", measures="model"),
+        _metric("quality", heading="Topic quality", title="topic quality", signed=True),
+        _metric("nmi", heading="Topic NMI", title="NMI of the strongest topic", signed=True),
+        _metric("purity", heading="Topic purity", title="purity of the strongest topic"),
+    )
+    marks = (Mark("derived", "k", "the topics are k-means clusters of the model's embeddings, and not its own"),)
+    yardsticks = Coherence.yardsticks
+    remarks = (
+        Remark("coverage", "A topic word that the judging text lacks scores the worst: up to {:.1%} of a model's.", 1),
+        *(remark for remark in Coherence.remarks if remark.detail == "degenerate"),
+    )
+
+    count: Annotated[int, Field(ge=2)] = 50
+    """The number of topics. Coherence depends on it, so all models get the same."""
+    words: Annotated[int, Field(ge=2)] = 10
+    """The leading words that stand for a topic."""
+    reference: str | None = None  # type: ignore[assignment]
+    """The dataset whose text judges the topics, in place of the test split."""
+    derive: bool = False
+    """Give every model the topics of the shared rule, even one that has `count` of its own."""
+
+    def datasets(self) -> tuple[str, ...]:
+        return (self.reference,) if self.reference else ()
+
+    def check_applies(self, model: Model, data: Dataset) -> None:
+        if not (model.can("embed") or model.can("topic_weights")):
+            raise Lacking(model.name, "topics or embedding")
+        if not self.reference:
+            _require_order(data)
+
+    def score(self, subject: Subject) -> list[Score]:
+        self.check_applies(subject.model, subject.data)
+        found = self._own_topics(subject) or _derived_topics(subject, self.count, self.words)
+        vocabulary, text = subject.data.train.vocabulary, SpeltText.of(self._unseen(subject))
+        if len(text.ids) < 2:
+            raise NotApplicable("there is no unseen text to judge topics on")
+        # A model that keeps case may lead with two spellings of one word, which count once.
+        lists = [list(dict.fromkeys(fold(vocabulary[word]) for word in topic)) for topic in found.leading]
+        size = min(self.words, len(vocabulary))
+        words = [word for topic in lists for word in topic]
+        diversity = len(set(words)) / (size * self.count)
+
+        marks = {"derived": found.is_derived}
+        details = marks | {
+            "coverage": sum(word in text.ids for word in words) / len(words) if words else 1.0,
+            "degenerate": float(np.mean(credits(lists, size) == 0)),
+        }
+        values = _coherences(list(map(text.find, lists)), text.documents, size, min(_GROUPS, len(text.documents)))
+        floors = coherences(_random_lists(text, size), text.documents)
+        scores = [
+            _with_variance(metric, values[metric], details | {"floor": float(floors[metric].mean())})
+            for metric in ("npmi", "c_v")
+        ]
+        scores.append(Score("diversity", diversity, details=marks))
+        scores.append(_with_variance("quality", np.maximum(values["npmi"], 0) * diversity, marks))
+        # Without labels, or a model's word on its documents' topics, the other scores still stand.
+        with suppress(NotApplicable):
+            single, truth = partition(subject.data)
+            scores += agreement(found.strongest()[single], truth, marks | {"left_out": int(np.sum(~single))})
+        return scores
+
+    def _own_topics(self, subject: Subject) -> "_Found | None":
+        model = subject.model
+        # A model with `readable_topics` says that the rows of its weights are no topics.
+        if self.derive or model.can("readable_topics"):
+            return None
+        try:
+            leading = topics(model, self.words)
+        except NotApplicable:
+            return None
+        if len(leading) == self.count:
+            return _Found(leading, partial(_strongest, model, subject.data.test, self.count), is_derived=False)
+        if not model.can("embed"):
+            raise NotApplicable(f"{model.name} has {len(leading)} topics, not {self.count}, and no embedding")
+        return None
+
+    def _unseen(self, subject: Subject) -> list[Corpus]:
+        if not self.reference:
+            return [subject.data.test]
+        reference = subject.targets[self.reference]
+        _require_order(reference)
+        seen = {text for corpus in (subject.data.training, subject.data.dev) for text in _texts(corpus)}
+        return [part.take([text not in seen for text in _texts(part)]) for part in reference.splits.values()]
+
+
+@dataclass(frozen=True)
+class _Found:
+    leading: list[NDArray[np.int64]]
+    strongest: Callable[[], NDArray[np.integer]]
+    """Gives the topic of each test document."""
+    is_derived: bool
+
+
+def _derived_topics(subject: Subject, count: int, words: int) -> _Found:
+    """The shared rule: k-means on the normalised training embeddings, and each cluster's most distinctive words."""
+    train = subject.data.train
+    known = np.flatnonzero(train.lengths)
+    if len(known) < count:
+        raise NotApplicable(f"{subject.data.name} has too few training documents for {count} topics")
+    clusters = cluster(unit_rows(subject.embedding("train")[known]), count, subject.model.seed)
+    members = sparse.csr_matrix((np.ones(len(known)), (clusters.labels_, known)), (count, len(train)))
+    tokens = (members @ train.counts).toarray()
+    shares = tokens / np.maximum(tokens.sum(axis=1, keepdims=True), 1)
+    weights = distinctive(shares, tokens.sum(axis=0) / tokens.sum())
+
+    def nearest() -> NDArray[np.integer]:
+        with threadpool_limits(1):
+            return np.asarray(clusters.predict(unit_rows(subject.embedding("test"))))
+
+    # A word that is no commoner in a cluster than elsewhere says nothing of it.
+    leading = [ids[row[ids] > 0] for row, ids in zip(weights, leading_words(weights, words), strict=True)]
+    return _Found(leading, nearest, is_derived=True)
+
+
+def _strongest(model: Model, corpus: Corpus, count: int) -> NDArray[np.integer]:
+    raw = model.document_topics(lent(corpus, model))
+    strengths = np.asarray(raw.toarray() if sparse.issparse(raw) else raw, np.float64)  # type: ignore[attr-defined]
+    if strengths.shape != (len(corpus), count):
+        raise InputError(f"{model.name} gave {len(corpus)} documents {count} topics in shape {strengths.shape}.")
+    if np.isnan(strengths).any():
+        raise TrainingDiverged(f"{model.name} gave a document a topic's strength that is not a number.")
+    return strengths.argmax(axis=1)
+
+
+def _coherences(lists: list[NDArray[np.int64]], text: Packed, size: int, groups: int) -> dict[str, NDArray[np.float64]]:
+    """Each metric's mean over the topics: on the whole text, and then without each group of its documents."""
+    # Words that the text lacks cost their pairs' credit. Merely left out, they would flatter an obscure topic.
+    credit = credits(lists, size)
+    parts = [text.take(np.arange(group, len(text), groups)) for group in range(groups)]
+    keeps = np.vstack([np.ones(groups), 1 - np.eye(groups)]) if groups > 1 else np.ones((1, 1))
+    means = {}
+    for metric, (width, measure) in MEASURES.items():
+        windows = [Windows(part, width, np.concatenate(lists)) for part in parts]
+        totals = keeps @ [each.total for each in windows]
+        values = np.zeros((len(lists), len(keeps)))
+        for topic in np.flatnonzero(credit):
+            counts = np.tensordot(keeps, [each.together(lists[topic]) for each in windows], axes=1)
+            # A word that only the left-out group holds keeps one window.
+            counts = np.maximum(counts, np.eye(len(lists[topic])))
+            values[topic] = [measure(pairwise_npmi(shares)) for shares in counts / totals[:, None, None]]
+        means[metric] = credit @ values / len(lists) + (1 - credit.mean()) * WORST[metric]
+    return means
+
+
+def _random_lists(text: SpeltText, size: int) -> list[NDArray[np.int64]]:
+    common, rng = text.commonest(_FLOOR_WORDS), np.random.default_rng(0)
+    return [rng.choice(common, min(size, len(common)), replace=False) for _ in range(RANDOM_LISTS)]
+
+
+def _with_variance(metric: str, values: NDArray[np.float64], details: dict[str, Any]) -> Score:
+    """The first value, with the jackknife's variance from the others."""
+    without_one = values[1:]
+    variance = float((len(without_one) - 1) * without_one.var()) if len(without_one) else None
+    return Score(metric, float(values[0]), variance=variance, details=details)
+
+
+def _texts(corpus: Corpus) -> Sequence[str]:
+    if corpus.texts is not None:
+        return corpus.texts
+    return [" ".join(corpus.vocabulary[word] for word in document) for document in corpus.sequences]
+
+
+def _require_order(data: Dataset) -> None:
+    if not data.test.ordered:
+        raise NotApplicable(
+            f"topics are judged on words in order, which {data.name} does not keep: name another dataset as `reference`"
+        )
