@@ -8,8 +8,10 @@ from gensim.utils import FakeDict
 from scipy import integrate, special, stats
 
 from docgauge.datasets.corpus import Corpus
+from docgauge.errors import NotApplicable
 from docgauge.models.topic_models import lda
 from docgauge.models.topic_models.lda import LDA
+from docgauge.settings import keyed
 
 
 class StartsAtOne:
@@ -38,7 +40,7 @@ def test_training_is_gensims_when_its_e_step_starts_where_ours_does(toy, learn_a
 
 def test_the_bound_is_below_the_integral_and_sums_to_at_most_one():
     corpus = Corpus.from_ids(itertools.product(range(3), repeat=3), list("abc"))
-    model = LDA(hidden=2, epochs=1, eta=0.1).fit(corpus)
+    model = LDA(hidden=2, epochs=1, eta=0.1, likelihood="bound").fit(corpus)
     model.topic_counts_, model.alpha_ = np.array([[8.0, 1, 1], [1, 2, 7]]), np.array([2.0, 3.0])
     beta, prior = model.topic_weights(), stats.beta(2, 3)
 
@@ -51,14 +53,70 @@ def test_the_bound_is_below_the_integral_and_sums_to_at_most_one():
     assert np.all(bounds > truth - 0.2)
 
 
-def test_with_one_topic_the_bound_is_the_unigram_likelihood(toy):
-    model = LDA(hidden=1, epochs=1).fit(toy.train)
+def tiny(documents, alpha, **params):
+    corpus = Corpus.from_ids(documents, list("abcd"))
+    model = LDA(hidden=3, epochs=1, eta=0.01, **params).fit(corpus)
+    model.topic_counts_, model.alpha_ = np.array([[8.0, 1, 1, 0], [1, 2, 7, 0], [0, 5, 1, 4]]), np.array(alpha)
+    return model, corpus
+
+
+def enumerated(model, words):
+    """log Σ_z p(z | α) p(words | z), over every assignment of topics."""
+    alpha, assignments = model.alpha_, np.array(list(itertools.product(range(3), repeat=len(words))))
+    counts = (assignments[:, :, None] == np.arange(3)).sum(axis=1)
+    prior = np.log(special.poch(alpha, counts)).sum(axis=1) - np.log(special.poch(alpha.sum(), len(words)))
+    return special.logsumexp(prior + np.log(model.topic_weights()[assignments, words]).sum(axis=1))
+
+
+@pytest.mark.parametrize("alpha", [(0.02, 0.05, 0.1), (2.0, 0.5, 1.0)])
+def test_the_estimate_is_the_sum_over_all_assignments(alpha):
+    model, corpus = tiny([[0], [0, 3], [2, 2, 1, 0], [0, 0, 0, 1, 2, 2, 3, 3, 3]], alpha, particles=20_000)
+    truth = [enumerated(model, words) for words in corpus.tokens]
+    np.testing.assert_allclose(model.log_likelihood(corpus), truth, atol=0.02)
+    model.likelihood = "bound"
+    assert np.all(model.log_likelihood(corpus) < np.array(truth) - 0.1)
+
+
+def test_the_estimate_is_unbiased_and_its_error_is_its_spread_over_seeds():
+    model, corpus = tiny([[0, 0, 0, 1, 2, 2, 3, 3, 3]], (0.1, 0.2, 0.3), particles=8)
+    found = []
+    for model.seed in range(300):
+        found.append([model.log_likelihood(corpus)[0], model.likelihood_error(corpus)[0]])
+    values, errors = np.transpose(found)
+    assert np.exp(values - enumerated(model, corpus.tokens[0])).mean() == pytest.approx(1, abs=0.05)
+    assert np.sqrt(np.mean(errors**2)) == pytest.approx(values.std(), rel=0.2)
+
+
+def test_the_estimate_follows_from_the_counts_and_the_seed(toy):
+    model = LDA(hidden=3, epochs=2).fit(toy.train)
+    first = model.log_likelihood(toy.train)
+    np.testing.assert_array_equal(model.log_likelihood(toy.train.shuffled().take(np.arange(150)[::-1])), first[::-1])
+    model.seed = 1
+    assert np.all(model.log_likelihood(toy.train) != first)
+
+
+def test_the_bound_keeps_its_kind_and_its_key_and_the_estimate_has_others(toy):
+    bound, estimate = LDA(hidden=3, epochs=1, likelihood="bound").fit(toy.train), LDA()
+    assert (bound.likelihood_kind, estimate.likelihood_kind) == ("bound", "estimate")
+    assert keyed(LDA, estimate.params).keys() - keyed(LDA, bound.params).keys() == {"likelihood"}
+    with pytest.raises(NotApplicable):
+        bound.likelihood_error(toy.test)
+
+
+def test_a_documents_strongest_topic_is_that_of_its_words():
+    model, corpus = tiny([[0, 0], [2, 2], [3, 3]], (0.1, 0.1, 0.1))
+    np.testing.assert_allclose(model.document_topics(corpus), np.eye(3), atol=0.01)
+
+
+@pytest.mark.parametrize("likelihood", ["estimate", "bound"])
+def test_with_one_topic_the_likelihood_is_the_unigrams(toy, likelihood):
+    model = LDA(hidden=1, epochs=1, likelihood=likelihood).fit(toy.train)
     corpus = Corpus.from_ids([[], *toy.test.tokens], toy.test.vocabulary)
-    np.testing.assert_allclose(model.log_likelihood(corpus), corpus.counts @ np.log(model.topic_weights()[0]))
+    np.testing.assert_allclose(model.log_likelihood(corpus), corpus.counts @ np.log(model.topic_weights()[0]), 1e-6)
 
 
 def test_a_documents_bound_ignores_its_batch(toy):
-    model = LDA(hidden=3, epochs=2).fit(toy.train)
+    model = LDA(hidden=3, epochs=2, likelihood="bound").fit(toy.train)
     np.testing.assert_allclose(model.log_likelihood(toy.test.take([9])), model.log_likelihood(toy.test)[[9]], 1e-12)
 
 

@@ -87,6 +87,25 @@ def test_an_estimate_reports_its_standard_error_in_nats_a_word():
     assert (by_document.details["likelihood_error"], by_token.details["likelihood_error"]) == pytest.approx((0.4, 0.3))
 
 
+@pytest.mark.parametrize("documents", [2, 3000])
+def test_independent_errors_add_in_quadrature_and_dev_asks_for_none(documents):
+    asked = []
+
+    class Sampled(Uniform):
+        likelihood_kind = "estimate"
+        independent_errors = True
+
+        def likelihood_error(self, corpus):
+            asked.append(len(corpus))
+            return 0.1 * np.sqrt(corpus.lengths)
+
+    subject = subject_of(Sampled(), [[0], [1, 2, 3, 4]] * (documents // 2))
+    DevPerplexity().score(subject)
+    errors = [score.details["likelihood_error"] for score in Perplexity().score(subject)]
+    assert errors == pytest.approx(0.1 * np.sqrt(np.array([(1 + 1 / 4) / 2, 1 / 2.5]) / documents))
+    assert asked == [min(documents, 500)]
+
+
 @pytest.mark.parametrize(
     ("answer", "error"),
     [([np.nan], TrainingDiverged), ([-np.inf], TrainingDiverged), ([-1e9], TrainingDiverged), ([[-1.0]], InputError)],

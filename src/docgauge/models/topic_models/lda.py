@@ -97,14 +97,13 @@ class LDA(IterativeModel):
         return Training(run_epoch)
 
     def embed(self, corpus: Corpus) -> NDArray[np.float32]:
-        gamma = expectation(corpus.counts, self.topic_weights(), self.alpha_)[0]
-        shares = np.maximum(gamma - self.alpha_, 0) / np.maximum(corpus.lengths, 1)[:, None]
+        shares = self.document_topics(corpus)
         return (np.sqrt(shares) if self.embedding == "root" else shares).astype(np.float32)
 
     def document_topics(self, corpus: Corpus) -> NDArray[np.float64]:
-        """The posterior mean of θ."""
+        """The topics' shares of each document's words."""
         gamma = expectation(corpus.counts, self.topic_weights(), self.alpha_)[0]
-        return gamma / gamma.sum(axis=1, keepdims=True)
+        return np.maximum(gamma - self.alpha_, 0) / np.maximum(corpus.lengths, 1)[:, None]
 
     def log_likelihood(self, corpus: Corpus) -> NDArray[np.float64]:
         """log p(words | α, β), with β the posterior mean of the topics."""
