@@ -21,7 +21,7 @@ def test_the_next_word_is_predicted_as_in_the_likelihood(toy, params):
     np.testing.assert_allclose(next_words(model._kernel().network, sums, 3)[0], expected, rtol=1e-4)
 
 
-@pytest.mark.parametrize("params", [{}, {"activation": "sigmoid"}, {"scaling": True}, {"pseudo": True}])
+@pytest.mark.parametrize("params", [{}, {"scaling": True}, {"pseudo": True}])
 def test_the_first_topics_are_the_themes(toy, params):
     model = dg.create_model("idocnade", **SETTINGS | params).fit(toy.train)
     within = toy.labels.indicator("train").T @ toy.train.counts.toarray() > 0

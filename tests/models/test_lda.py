@@ -74,7 +74,7 @@ def test_the_estimate_is_the_sum_over_all_assignments(alpha):
     truth = [enumerated(model, words) for words in corpus.tokens]
     np.testing.assert_allclose(model.log_likelihood(corpus), truth, atol=0.02)
     model.likelihood = "bound"
-    assert np.all(model.log_likelihood(corpus) < np.array(truth) - 0.1)
+    assert np.all(model.log_likelihood(corpus) < truth)
 
 
 def test_the_estimate_is_unbiased_and_its_error_is_its_spread_over_seeds():

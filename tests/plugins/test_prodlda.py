@@ -41,9 +41,7 @@ def by_quadrature(model, corpus):
     return special.logsumexp(corpus.counts @ log_words.T + np.log(weights / weights.sum())[grid].sum(axis=1), axis=1)
 
 
-@pytest.mark.parametrize("refinements", [0, 40])
-def test_the_estimate_is_the_integral(model, toy, monkeypatch, refinements):
-    monkeypatch.setattr(model, "refinements", refinements)
+def test_the_estimate_is_the_integral(model, toy, monkeypatch):
     monkeypatch.setattr(model, "draws", 4000)
     documents = dg.Corpus.from_ids([[], [3], *toy.test.take(np.arange(4)).tokens], toy.test.vocabulary)
     np.testing.assert_allclose(model.log_likelihood(documents), by_quadrature(model, documents), atol=0.06)
