@@ -79,6 +79,7 @@ def _require_well_formed(found: Answers, documents: int, when: str) -> None:
     wanted = {
         "embed": (documents, "dimensions"),
         "log_likelihood": (documents,),
+        "document_topics": (documents, "topics"),
         "topic_weights": ("topics", len(WORDS)),
         "word_vectors": (len(WORDS), "dimensions"),
     }

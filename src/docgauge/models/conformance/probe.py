@@ -17,7 +17,7 @@ from docgauge.models.base import Model
 Answers = dict[str, np.ndarray]
 """By the name of the method that gave them."""
 
-BY_DOCUMENT = ("embed", "log_likelihood")
+BY_DOCUMENT = ("embed", "log_likelihood", "document_topics")
 BY_WORD = ("topic_weights", "word_vectors")
 TOLERANCE = 1e-5
 
