@@ -26,7 +26,7 @@ from docgauge.datasets.dataset import Dataset
 from docgauge.datasets.packed import Packed
 from docgauge.errors import NotApplicable
 
-VERSION = 2
+VERSION = 1
 """Raised whenever an exhibit changes, so that a run collects it again from the stored weights."""
 
 TOPICS, TOPIC_WORDS = 50, 10
