@@ -120,6 +120,11 @@ class TaskInfo(_Checked):
     remarks: tuple[Remark, ...] = ()
     marks: tuple[Mark, ...] = ()
 
+    @property
+    def depends_on_recipe(self) -> bool:
+        """Whether its scores compare only between models with one recipe. So they do unless it declares otherwise."""
+        return not self.metrics or any(metric.depends_on_recipe for metric in self.metrics)
+
 
 def declared(task: "Task") -> TaskInfo:
     """Raises InputError for a faulty declaration. A task without a Metric may use these names as it likes."""

@@ -92,7 +92,7 @@ def _names(given: Sequence[str] | None) -> list[str] | None:
 def _params(settings: Sequence[str]) -> dict[str, dict[str, str]]:
     params: dict[str, dict[str, str]] = {}
     for setting in settings:
-        if not (parts := re.fullmatch(r"(.+?)\.([^\W\d]\w*)=(.*)", setting, re.DOTALL)):
+        if not (parts := re.fullmatch(r"(.+?)\.((?:recipe\.)?[^\W\d]\w*)=(.*)", setting, re.DOTALL)):
             raise InputError(f"--set takes MODEL.PARAM=VALUE, such as docnade.hidden=50, not {setting!r}.")
         params.setdefault(parts[1], {})[parts[2]] = parts[3]
     return params

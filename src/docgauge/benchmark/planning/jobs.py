@@ -1,11 +1,12 @@
 """The work that a plan consists of."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from docgauge.benchmark.criterion import Criterion
-from docgauge.benchmark.planning import keys
+from docgauge.benchmark.metric import declared
+from docgauge.benchmark.planning import keys, recipes
 from docgauge.benchmark.planning.suite import Shown, Suite
 from docgauge.benchmark.task import Task
 from docgauge.benchmark.tuning.spaces import Space
@@ -45,6 +46,8 @@ class Job:
     """Those that watch the fit."""
     setup: str = ""
     """The key, but for the seed."""
+    recipe: tuple[str, ...] = ()
+    """The options of the recipe of `data` that the model has of its own."""
     placement: Placement = field(default_factory=Placement)
     code_version: str = ""
     exhibits: str = ""
@@ -65,6 +68,8 @@ class Pairing:
     suite: Suite
     dataset: str
     data: Dataset
+    """By the dataset's recipe."""
+    data_by_recipe: Callable[[Mapping[str, Any]], Dataset]
     tasks: tuple[PlannedTask, ...]
     seeds: tuple[int, ...]
     shared_criteria: tuple[Criterion, ...]
@@ -81,13 +86,20 @@ class Pairing:
 
     def create(self, chosen: Mapping[str, Any], seed: int) -> Model:
         assert self.model
-        values = {**self.params, **chosen}
+        values = recipes.without_recipe({**self.params, **chosen})
         unseeded = self.model(**values, seed=0)
         return unseeded if unseeded.deterministic else self.model(**values, seed=seed)
 
+    def recipe(self, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        """The options that the model has of its own."""
+        return recipes.options_among({**self.params, **chosen})
+
+    def data_for(self, chosen: Mapping[str, Any]) -> Dataset:
+        return self.data_by_recipe(self.recipe(chosen))
+
     def job(self, chosen: Mapping[str, Any], seed: int, criterion: Criterion, data: Dataset | None = None) -> Job:
         """The fit that serves `criterion` with these tuned parameters, and no task yet."""
-        model, data = self.create(chosen, seed), data or self.data
+        model, data = self.create(chosen, seed), data or self.data_for(chosen)
         has_own_fit = criterion not in self.shared_criteria and criterion.applies(model, data)
         criteria = (criterion,) if has_own_fit else self.shared_criteria
         versions = {each.name: self.criterion_versions[each.name] for each in criteria}
@@ -98,17 +110,23 @@ class Pairing:
             data,
             criteria=criteria,
             setup=setup,
+            recipe=tuple(sorted(self.recipe(chosen))),
             placement=model.placement(),
             code_version=self.code_version,
             checkpoint_seconds=self.suite.checkpoint_seconds,
         )
 
-    def tuned_by(self, task: PlannedTask) -> Criterion | None:
-        """The criterion whose search gives this task its parameters: its own if possible, else another."""
+    def tuned_by(self, task: PlannedTask) -> tuple[Criterion, Space] | None:
+        """The search that gives this task its parameters: by its own criterion if possible, else by another."""
         if not (self.model and self.space and self.suite.tuning.trials):
             return None
         model = self.create({}, 0)
         for candidates in (self.tuning_criteria, (task.criterion, *self.shared_criteria)):
             if possible := [criterion for criterion in candidates if criterion.applies(model, self.data)]:
-                return task.criterion if task.criterion in possible else possible[0]
+                criterion = task.criterion if task.criterion in possible else possible[0]
+                # A likelihood would always choose the smallest vocabulary, and a score that depends on the recipe
+                # would then share its column with no other model's.
+                keeps_recipe = criterion.judges == "likelihood" or declared(task.task).depends_on_recipe
+                space = recipes.without_recipe(self.space) if keeps_recipe else self.space
+                return (criterion, space) if space else None
         return None

@@ -10,7 +10,7 @@ from typing import Any
 from docgauge.assignments import typed
 from docgauge.benchmark import metric
 from docgauge.benchmark.criterion import Criterion
-from docgauge.benchmark.planning import keys, variants
+from docgauge.benchmark.planning import keys, recipes, variants
 from docgauge.benchmark.planning.jobs import Pairing, PlannedTask
 from docgauge.benchmark.planning.suite import Adjustment, DatasetItem, ModelItem, Shown, Suite, TaskItem
 from docgauge.benchmark.planning.variants import DatasetVariant, Named, Variant
@@ -150,6 +150,7 @@ class _Planner:
                 self.suite,
                 dataset.name,
                 dataset.data,
+                dataset.by_recipe,
                 tasks=(),
                 seeds=tuple(self.suite.seeds),
                 shared_criteria=self.shared_criteria,
@@ -172,24 +173,31 @@ class _Planner:
         pairing = replace(
             common, name=model.name, model=cls, code_version=code, params=params, space=space, folds=folds
         )
-        # This reads the files that the parameters name, and looks for the device.
+        # This reads the files that the parameters name and each recipe's data, and looks for the device.
         pairing.job({}, 0, pairing.tasks[0].criterion)
+        for name, axis in recipes.options_among(space).items():
+            for value in axis.get("values", ()):
+                pairing.data_for({recipes.PREFIX + name: value})
         return pairing
 
     def _settings(self, model: Variant[ModelItem], dataset: DatasetVariant) -> tuple[dict[str, Any], Space]:
         """The fixed parameters of a model on a dataset, and the space of the others."""
         cls, item = self.model_class(model.spec), model.item
-        if stated := sorted((item.space or {}).keys() & model.values.keys()):
+        values = recipes.flattened(cls, model.values)
+        if stated := sorted(recipes.flattened(cls, item.space or {}).keys() & values.keys()):
             raise InputError(f"{model.name}: {stated[0]!r} is fixed, so it cannot also be in `space`.")
         here = next((item.on[name] for name in item.on if self.allows([name], dataset)), Adjustment())
-        params = {name: value for name, value in model.values.items() if name not in (here.space or {})}
-        params |= here.params | typed(cls, model.overrides)
+        params = {name: value for name, value in values.items() if name not in recipes.flattened(cls, here.space or {})}
+        params |= recipes.flattened(cls, here.params) | recipes.flattened(cls, typed(cls, model.overrides))
         if "seed" in params:
             raise InputError(f"{model.name}: the seed is not set as a parameter. Use --seeds, or `seeds` in a suite.")
-        declared = next(space for space in (here.space, item.space, cls(**params).search_space) if space is not None)
+        recipes.check(recipes.options_among(params))
+        spaces = (here.space, item.space, cls(**recipes.without_recipe(params)).search_space)
+        declared = next(space for space in spaces if space is not None)
         if not self.suite.tuning.trials and declared is cls.search_space:
             return params, {}
-        return params, read_space(cls, {name: declared[name] for name in declared if name not in params})
+        open_axes = {name: axis for name, axis in recipes.flattened(cls, declared).items() if name not in params}
+        return params, read_space(cls, open_axes)
 
     def _task(self, variant: Variant[TaskItem]) -> Task:
         cls = task_class(variant.spec)

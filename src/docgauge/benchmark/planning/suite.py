@@ -69,6 +69,7 @@ class ModelItem(_Item):
     subject = "model"
     model: Any
     params: dict[str, Any] = {}
+    recipe: dict[str, Any] = {}
     grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
     space: dict[str, Any] | None = None
     folds: Folds | None = None

@@ -10,11 +10,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeGuard, TypeVar
 
+from docgauge.benchmark.planning import recipes
 from docgauge.benchmark.planning.suite import DatasetItem, ModelItem, TaskItem
 from docgauge.benchmark.registry import task_class
 from docgauge.benchmark.task import Task
 from docgauge.datasets.dataset import Dataset
 from docgauge.datasets.load import list_datasets, load_with_defaults
+from docgauge.datasets.rereading import have_same_documents, reread
 from docgauge.datasets.sources.origin import locate
 from docgauge.errors import DocgaugeWarning, InputError, unknown
 from docgauge.models.base import Model
@@ -49,10 +51,34 @@ class DatasetVariant:
     study: Path
     recorded: Mapping[str, Mapping[str, Any]]
     """By dataset, the options that stand in for today's defaults, because the result folder holds it with them."""
+    _by_recipe: dict[str, Dataset] = field(default_factory=dict)
 
     @cached_property
     def data(self) -> Dataset:
-        return load_with_defaults(self.recorded.get(self.name, {}), self.spec, study=self.study, **self.item.options)
+        return self._loaded({})
+
+    def by_recipe(self, options: Mapping[str, Any]) -> Dataset:
+        """The same documents, splits and truth, read by a model's own recipe."""
+        if not options:
+            return self.data
+        key = repr(sorted(options.items()))
+        if key not in self._by_recipe:
+            shared = self.data
+            with warnings.catch_warnings(action="ignore", category=DocgaugeWarning):
+                own = reread(shared, options) if isinstance(self.spec, Dataset) else self._loaded(options)
+            if not have_same_documents(own, shared):
+                raise InputError(
+                    f"{self.name} is split in another way by the recipe {dict(options)}. Give it a split column."
+                )
+            for message in own.warnings:
+                if message not in shared.warnings:
+                    warnings.warn(f"{self.name}, by a model's own recipe: {message}", DocgaugeWarning, stacklevel=2)
+            self._by_recipe[key] = own
+        return self._by_recipe[key]
+
+    def _loaded(self, recipe: Mapping[str, Any]) -> Dataset:
+        options = {**self.item.options, **recipe}
+        return load_with_defaults(self.recorded.get(self.name, {}), self.spec, study=self.study, **options)
 
 
 Named = TypeVar("Named", bound=Variant[Any] | DatasetVariant)
@@ -74,7 +100,7 @@ def dataset_variant(item: DatasetItem, study: Path, recorded: Mapping[str, Mappi
 
 def model_variants(item: ModelItem) -> list[Variant[ModelItem]]:
     """One variant for each point of the item's grid."""
-    spec, values = item.model, dict(item.params)
+    spec, values = item.model, item.params | {recipes.PREFIX + option: value for option, value in item.recipe.items()}
     base = ""
     if not isinstance(spec, Model | type) and hasattr(spec, "fit") and hasattr(spec, "transform"):
         spec, base = create_model("sklearn", estimator=spec), type(spec).__name__.lower()

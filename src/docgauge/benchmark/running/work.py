@@ -12,8 +12,9 @@ from docgauge.benchmark.planning.jobs import Job, Pairing, PlannedTask
 from docgauge.benchmark.running.job import Outcome, is_done
 from docgauge.benchmark.running.schedule import Program, Step
 from docgauge.benchmark.store.folder import Store
-from docgauge.benchmark.store.records import Declaration, Pointer, Reason, Summary
+from docgauge.benchmark.store.records import Declaration, OwnRecipe, Pointer, Reason, Summary
 from docgauge.benchmark.tuning.search import Search
+from docgauge.datasets.dataset import Dataset
 from docgauge.datasets.summary import summarise
 from docgauge.errors import NotApplicable
 
@@ -29,23 +30,23 @@ class _Use:
 
 class Work:
     def __init__(self, pairing: Pairing, store: Store) -> None:
-        self.pairing, self.store, data = pairing, store, pairing.data
+        self.pairing, self.store = pairing, store
         self.place = f"{pairing.dataset}, {pairing.name}"
-        self.summary = keys.file_name(
-            pairing.dataset, keys.digest(data.name, data.fingerprint, data.about, data.warnings)
-        )
+        self.summary = self._summary_name(pairing.data)
         self.declarations = {
             task: Declaration(info=declared(task.task), settings=task.settings) for task in pairing.tasks
         }
         self.refusals = _refusals(pairing)
         self.tasks = () if self.refusals else pairing.tasks
-        criteria = {task: pairing.tuned_by(task) for task in self.tasks}
-        self.searches = {each: Search(pairing, each, store) for each in dict.fromkeys(criteria.values()) if each}
-        self.search_for = {task: self.searches[criterion] for task, criterion in criteria.items() if criterion}
+        self.searches: dict[str, Search] = {}
+        self.search_for: dict[PlannedTask, Search] = {}
+        for task in self.tasks:
+            if tuned_by := pairing.tuned_by(task):
+                search = Search(pairing, *tuned_by, store)
+                self.search_for[task] = self.searches.setdefault(search.name, search)
 
     def program(self) -> Program:
-        if self.store.read(Summary, "datasets", self.summary) is None:
-            self.store.write("datasets", self.summary, Summary(summary=summarise(self.pairing.data)))
+        self._keep_summary(self.pairing.data)
         for task, declaration in self.declarations.items():
             self.store.write("tasks", self._declaration_name(task), declaration)
         for task, reason in self.refusals.items():
@@ -53,6 +54,8 @@ class Work:
         for search in self.searches.values():
             yield from search.run()
         uses = self._uses()
+        for data in dict.fromkeys(use.job.data for use in uses if use.job.recipe):
+            self._keep_summary(data)
         for search in self.searches.values():
             search.discard_trials(but={use.job.name for use in uses})
         for task, search in self.search_for.items():
@@ -70,9 +73,9 @@ class Work:
         if self.refusals:
             yield self.place, " ".join(task.name for task in self.refusals), "n/a"
         folds = f" of {self.pairing.folds} folds" if self.pairing.folds else ""
-        for criterion, search in self.searches.items():
+        for search in self.searches.values():
             state = "done" if search.record else "to tune"
-            yield f"{self.place}, {search.size} trials{folds} for {criterion.name}", "", state
+            yield f"{self.place}, {search.size} trials{folds} for {search.criterion.name}", "", state
         for use in self._uses():
             records = self.store.job_records(use.job.name)
             state = "to score" if records.fit else "to train"
@@ -123,15 +126,15 @@ class Work:
         job = use.job
         finished = self.store.job_records(job.name).scorings
         by_model: dict[str, list[Pointer]] = defaultdict(list)
+        result: dict[str, Any] = {"job": job.name, "exhibits": job.exhibits or None}
+        if job.recipe:
+            result["recipe"] = OwnRecipe(options=job.recipe, summary=self._summary_name(job.data))
         for task in use.tasks:
             scoring = finished.get(task.key)
             error = None if scoring else outcome.task_errors.get(task.key) or outcome.error
             owners = scoring.owners if scoring else None
             for model in [self.pairing.name] if job.model else dict.fromkeys(owners or ()):
-                by_model[model] += [
-                    self._pointer(task, seed, job.setup, job=job.name, exhibits=job.exhibits or None, error=error)
-                    for seed in use.seeds
-                ]
+                by_model[model] += [self._pointer(task, seed, job.setup, error=error, **result) for seed in use.seeds]
         for model, pointers in by_model.items():
             self.store.point(model, pointers)
         if not self.pairing.suite.keep_weights and all(task.key in finished for task in use.tasks):
@@ -156,6 +159,13 @@ class Work:
             **result,
         )
 
+    def _keep_summary(self, data: Dataset) -> None:
+        if self.store.read(Summary, "datasets", self._summary_name(data)) is None:
+            self.store.write("datasets", self._summary_name(data), Summary(summary=summarise(data)))
+
+    def _summary_name(self, data: Dataset) -> str:
+        return keys.file_name(self.pairing.dataset, keys.digest(data.name, data.fingerprint, data.about, data.warnings))
+
     def _declaration_name(self, task: PlannedTask) -> str:
         return keys.file_name(task.task.name, keys.digest(self.declarations[task].model_dump())[:10])
 
@@ -167,7 +177,7 @@ def _refusals(pairing: Pairing) -> dict[PlannedTask, Reason]:
     model, refusals = pairing.create({}, 0), {}
     for task in pairing.tasks:
         try:
-            task.task.check_applies(model, pairing.data)
+            task.task.check_applies(model, pairing.data_for({}))
         except NotApplicable as error:
             refusals[task] = Reason.of(error)
         else:

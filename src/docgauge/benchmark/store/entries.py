@@ -38,3 +38,10 @@ class Entry:
     """What the task declared. Its name is the registry's, where `task` may be a suite's name for a variant."""
     setup: str = ""
     """A digest of every input but the seed. Seeds with different setups are not repeats of one experiment."""
+    reread: DatasetInfo | None = None
+    """The dataset as the model read it, where a recipe of its own makes that another."""
+
+    @property
+    def compared_on(self) -> DatasetInfo:
+        """The dataset whose fingerprint says which other scores these compare with."""
+        return self.reread if self.reread and self.task_info.depends_on_recipe else self.dataset

@@ -9,12 +9,22 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from docgauge.benchmark.planning import keys
+from docgauge.benchmark.planning import keys, recipes
 from docgauge.benchmark.store import format_1
 from docgauge.benchmark.store.entries import DatasetInfo, Entry
 from docgauge.benchmark.store.folder import Store
 from docgauge.benchmark.store.index import read_index
-from docgauge.benchmark.store.records import Declaration, Fit, Pointer, Reason, StoredSuite, Summary, Traits, Tuning
+from docgauge.benchmark.store.records import (
+    Declaration,
+    Fit,
+    OwnRecipe,
+    Pointer,
+    Reason,
+    StoredSuite,
+    Summary,
+    Traits,
+    Tuning,
+)
 from docgauge.errors import DocgaugeWarning, InputError
 
 
@@ -94,6 +104,8 @@ class _Reader:
             task_info=declaration.info if declaration else self.undeclared(pointer.type, json.dumps(settings)),
             setup=pointer.setup,
         )
+        if pointer.recipe:
+            entry = self._with_recipe(entry, pointer.recipe)
         if pointer.not_applicable:
             return replace(entry, status="n/a", reason=pointer.not_applicable)
         if scoring is None:
@@ -105,6 +117,19 @@ class _Reader:
         about = Traits(description=f"Supervised reference for {pointer.task}", supervised=True, deterministic=True)
         fit = Fit(key=pointer.key, model=model, about=about, environment=scoring.environment)
         return replace(entry, scores=own, fit=fit)
+
+    def _with_recipe(self, entry: Entry, recipe: OwnRecipe) -> Entry:
+        """Its options join the fit's parameters, where reports show and compare them as any other."""
+        record = self.read(Summary, "datasets", recipe.summary)
+        # Without the record, the recipe is at least not taken for the dataset's.
+        summary = record.summary if record else {"fingerprint": recipe.summary, "recipe": {}}
+        if entry.fit and record:
+            settings = recipes.as_settings(summary["recipe"])
+            own = {name: settings[name] for name in (recipes.PREFIX + option for option in recipe.options)}
+            entry = replace(entry, fit=entry.fit.model_copy(update={"params": entry.fit.params | own}))
+        if summary["fingerprint"] == entry.dataset.fingerprint:
+            return entry
+        return replace(entry, reread=DatasetInfo(entry.dataset.name, summary["fingerprint"], summary))
 
     def _dataset(self, name: str, fingerprint: str, summary: str) -> DatasetInfo:
         record = self.read(Summary, "datasets", summary)

@@ -172,6 +172,13 @@ class StoredSuite(Record):
     name: str
 
 
+class OwnRecipe(Record):
+    options: tuple[str, ...]
+    """Those that the model fixed or tuned."""
+    summary: str
+    """Of the dataset as the model read it."""
+
+
 class Pointer(Record):
     """Which stored result stands for one task, dataset and seed of a model. Other records are given by name."""
 
@@ -184,7 +191,9 @@ class Pointer(Record):
     """Of the scoring."""
     setup: str
     fingerprint: str
+    """Of the dataset by its own recipe, whichever the model has."""
     summary: str
+    recipe: OwnRecipe | None = None
     declaration: str | None = None
     job: str | None = None
     exhibits: str | None = None

@@ -30,7 +30,7 @@ def score_rows(entries: Iterable[Entry]) -> list[dict[str, Any]]:
             "target": score.target,
             "selection": entry.selection,
             **{name: str(score.details.get(name, "")) for name in ("kind", "hardware", "threads")},
-            "fingerprint": entry.dataset.fingerprint,
+            "fingerprint": entry.compared_on.fingerprint,
         }
         for entry in entries
         for score in entry.scores

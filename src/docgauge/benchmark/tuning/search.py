@@ -9,14 +9,14 @@ from importlib import metadata
 import numpy as np
 
 from docgauge.benchmark.criterion import Criterion
-from docgauge.benchmark.planning import keys
+from docgauge.benchmark.planning import keys, recipes
 from docgauge.benchmark.planning.jobs import Job, Pairing
 from docgauge.benchmark.running.job import Outcome
 from docgauge.benchmark.running.schedule import Program, Step
 from docgauge.benchmark.store.folder import Store
 from docgauge.benchmark.store.records import Trial, Tuning
 from docgauge.benchmark.tuning import spaces
-from docgauge.benchmark.tuning.spaces import Point
+from docgauge.benchmark.tuning.spaces import Point, Space
 from docgauge.datasets.dataset import Dataset
 from docgauge.errors import InputError
 from docgauge.locks import if_free
@@ -28,13 +28,11 @@ VERSION = 1
 class Search:
     """The tuning of one model on one dataset by one criterion."""
 
-    def __init__(self, pairing: Pairing, criterion: Criterion, store: Store) -> None:
-        self.pairing, self.criterion, self.store = pairing, criterion, store
+    def __init__(self, pairing: Pairing, criterion: Criterion, space: Space, store: Store) -> None:
+        self.pairing, self.criterion, self.space, self.store = pairing, criterion, space, store
         self.settings = settings = pairing.suite.tuning
         base = pairing.job({}, settings.seed, criterion)
-        key = keys.digest(
-            VERSION, base.key, pairing.space, criterion.name, settings.trials, settings.seed, pairing.folds
-        )
+        key = keys.digest(VERSION, base.key, space, criterion.name, settings.trials, settings.seed, pairing.folds)
         self._model = base.model.name if base.model else ""
         self.name = keys.file_name(self._model, key)
         record = store.read(Tuning, "tuning", self.name)
@@ -43,11 +41,12 @@ class Search:
         # What each fit scored, by the name of its job; or why it gave no score.
         self._values: dict[str, dict[str, float]] = {}
         self._errors: dict[str, str] = {}
+        self._folds: dict[Dataset, list[Dataset]] = {}
 
     @property
     def size(self) -> int:
         """The number of trials: the budget, unless the space has fewer points."""
-        return len(spaces.every_point(self.pairing.space, self.settings.trials) or range(self.settings.trials))
+        return len(spaces.every_point(self.space, self.settings.trials) or range(self.settings.trials))
 
     @property
     def error(self) -> str:
@@ -65,13 +64,12 @@ class Search:
         from docgauge.benchmark.tuning.sampling import Sampler
 
         pairing, settings = self.pairing, self.settings
-        defaults = pairing.create({}, 0).params
-        sampler = Sampler(pairing.space, defaults, self.criterion.higher_is_better, settings.seed, settings.trials)
-        datasets = list(cross_validation(pairing.data, pairing.folds)) or [pairing.data]
+        defaults = pairing.create({}, 0).params | recipes.as_settings(pairing.data.train.recipe.model_dump(mode="json"))
+        sampler = Sampler(self.space, defaults, self.criterion.higher_is_better, settings.seed, settings.trials)
         trials: list[Trial] = []
         while len(trials) < self.size:
             points = sampler.ask()
-            jobs = [self._jobs(point, datasets) for point in points]
+            jobs = [self._jobs(point) for point in points]
             yield [
                 Step(self._label(len(trials) + number, fold), job, partial(self._note, job), may_diverge=True)
                 for number, own in enumerate(jobs, 1)
@@ -82,7 +80,7 @@ class Search:
             sampler.tell([trial.value for trial in trials[-len(points) :]])
         self.record = Tuning(
             criterion=self.criterion.name,
-            space=pairing.space,
+            space=self.space,
             trials=trials,
             chosen=self._best(trials),
             folds=pairing.folds,
@@ -109,13 +107,16 @@ class Search:
                 if trial.error:
                     self._errors |= dict.fromkeys(trial.fits, trial.error)
 
-    def _jobs(self, point: Point, datasets: Sequence[Dataset]) -> list[Job] | str:
+    def _jobs(self, point: Point) -> list[Job] | str:
         """A job for each fold, or why the model refuses this combination."""
         try:
             self.pairing.create(point, 0)
         except InputError as error:
             return str(error)
-        return [self.pairing.job(point, self.settings.seed, self.criterion, data) for data in datasets]
+        data = self.pairing.data_for(point)
+        if data not in self._folds:
+            self._folds[data] = list(cross_validation(data, self.pairing.folds)) or [data]
+        return [self.pairing.job(point, self.settings.seed, self.criterion, fold) for fold in self._folds[data]]
 
     def _label(self, trial: int, fold: int) -> str:
         label = f"{self.pairing.dataset}, {self.pairing.name}, trial {trial} of {self.size} for {self.criterion.name}"

@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from docgauge.benchmark.planning import recipes
 from docgauge.benchmark.store.serial import as_json
 from docgauge.errors import InputError, unknown
 from docgauge.models.space import Choice, Range
@@ -19,10 +20,13 @@ def read_space(cls: Any, declared: Mapping[str, Any]) -> Space:
     fields = {name: adapter for name, adapter in fields_of(cls).items() if name != "seed"}
     space = {}
     for name in sorted(declared):
-        if name not in fields:
-            raise unknown(f"{cls.name} parameter to tune:", name, fields)
         space[name] = axis = _axis(declared[name], f"{cls.name}.{name}")
+        if name not in fields and not name.startswith(recipes.PREFIX):
+            raise unknown(f"{cls.name} parameter to tune:", name, fields)
         for value in axis.get("values") or _samples(axis):
+            if name not in fields:
+                recipes.check(recipes.options_among({name: value}))
+                continue
             try:
                 fields[name].validate_python(value)
             except ValueError:

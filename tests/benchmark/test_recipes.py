@@ -1,0 +1,121 @@
+"""A model with a recipe of its own."""
+
+import pytest
+
+import docgauge as dg
+from docgauge.benchmark.store.reading import read_entries
+
+SMALL = {"recipe": {"vocabulary_size": 8}}
+
+
+def values(results, model):
+    return results.to_frame().query("model == @model and task != 'cost'").value.tolist()
+
+
+@pytest.mark.parametrize("in_memory", [False, True])
+def test_it_scores_as_on_a_dataset_with_that_recipe_and_shares_the_label_columns(study, in_memory):
+    source = dg.load_dataset("toy.csv") if in_memory else "toy.csv"
+    options = {"models": {"small": "descent", "whole": "descent"}, "tasks": ["retrieval", "knn", "perplexity"]}
+    results = study.run(**options, datasets=source, params={"small": SMALL})
+    direct = study.run(**options, datasets=dg.load_dataset("toy.csv", vocabulary_size=8), out=None)
+    assert values(results, "small") == values(direct, "small") != values(results, "whole")
+
+    summary = results.summary().query("status == 'done'")
+    assert set(summary.dataset) == {"toy"}
+    columns = summary.groupby("task").model.agg(set).to_dict()
+    assert columns.pop("retrieval") == columns.pop("knn") == {"small", "whole"}
+    assert columns == {"perplexity": {"whole"}, "perplexity (vocabulary_size=8)": {"small"}}
+    assert results.to_frame().groupby("task").fingerprint.nunique().to_dict() == {
+        "knn": 1,
+        "perplexity": 2,
+        "retrieval": 1,
+    }
+    assert results.compare("small", "whole").query("metric == 'perplexity'").difference.isna().all()
+
+
+def test_the_report_gives_each_vocabulary_and_says_why_perplexities_stand_apart(study, monkeypatch):
+    monkeypatch.setattr("docgauge.reports.contents.Contents._figures", lambda _: ({}, {}))
+    models = {"small": "descent", "twin": "descent", "whole": "descent"}
+    params = {"small": SMALL, "twin": SMALL | {"hidden": 2}}
+    results = study.run(models=models, params=params, tasks=["retrieval", "perplexity"])
+    table = results.tables()["dataset-toy"].set_index("Model")
+    assert table.loc[list(models), "Words"].tolist() == [8, 8, 29]
+    assert table.loc["twin", "Perplexity (vocabulary_size=8)"] < 8
+    assert table.loc["whole", "Perplexity (vocabulary_size=8)"] == "n/a"
+    files = results._contents.files()
+    assert "depends on the recipe" in files["leaderboard.md"].decode()
+    assert "small and twin use vocabulary\\_size=8" in files["setup.tex"].decode().replace(r"\penalty500{}", "")
+
+
+def test_every_way_of_giving_it_is_one_fit(study):
+    assert (
+        study.command(
+            "--models counts --datasets toy.csv --tasks knn --set counts.recipe.vocabulary_size=all --out out"
+        )
+        == 0
+    )
+    assert study.fits() == ["counts"]
+    study.run(models="counts", params={"counts": {"recipe": {"vocabulary_size": None}}})
+    study.run(
+        study.suite('datasets = ["toy.csv"]\nmodels = [{ name = "counts", recipe = { vocabulary_size = "all" } }]')
+    )
+    assert study.fits() == []
+    assert {entry.fit.params["recipe.vocabulary_size"] for entry in read_entries([study.out])} == {"all"}
+
+
+def test_the_datasets_own_value_is_no_other_recipe(study):
+    study.run(models="descent", tasks="perplexity")
+    study.fits()
+    (entry,) = study.run(
+        models="descent", tasks="perplexity", params={"descent": {"recipe": {"counts": "log"}}}
+    ).entries
+    assert (study.fits(), entry.reread) == ([], None)
+
+
+@pytest.mark.parametrize("folds", ["", "folds = 2"])
+def test_dev_chooses_it_for_the_label_tasks_and_never_for_perplexity(study, folds):
+    suite = study.suite(
+        'datasets = ["toy.csv"]\ntasks = ["retrieval", "perplexity"]\ntuning = { trials = 2 }\n'
+        f'[[models]]\nname = "both"\nspace = {{ "recipe.vocabulary_size" = [3, 25] }}\n{folds}'
+    )
+    plugin = study.folder / "models/both.py"
+    plugin.write_text(
+        "import docgauge as dg\n"
+        "class Both(dg.Model):\n"
+        "    likelihood_kind = 'exact'\n"
+        "    def fit(self, train, dev=None): self.size_ = len(train.vocabulary)\n"
+        "    def embed(self, corpus): return corpus.counts\n"
+        "    def log_likelihood(self, corpus): return -__import__('math').log(self.size_) * corpus.lengths\n"
+    )
+    perplexity, retrieval = study.run(suite).entries
+    assert retrieval.tuning.chosen == {"recipe.vocabulary_size": 25}
+    assert retrieval.reread.summary["vocabulary_size"] == 25
+    assert (perplexity.tuning, perplexity.reread, perplexity.scores[0].value) == (None, None, pytest.approx(29))
+
+
+@pytest.mark.parametrize(
+    ("recipe", "cause"),
+    [
+        ({"test_size": 0.5}, "Unknown option of a model's recipe: 'test_size'"),
+        ({"vocabulary_size": 0}, "vocabulary_size cannot be 0"),
+        ("all", "a table of options"),
+    ],
+)
+def test_a_bad_recipe_is_refused_before_any_training(study, recipe, cause):
+    with pytest.raises(dg.InputError, match=cause):
+        study.run(models=["counts", "projection"], params={"projection": {"recipe": recipe}})
+    assert study.fits() == []
+
+
+def test_a_plugins_own_field_called_recipe_stays_its_own(study):
+    class Cook(dg.Model):
+        recipe: dict[str, int] = {}
+
+        def fit(self, train, dev=None):
+            return self
+
+        def embed(self, corpus):
+            return corpus.counts[:, : self.recipe["columns"]]
+
+    (entry,) = study.run(models=Cook, params={"cook": {"recipe": {"columns": 3}}}).entries
+    assert (entry.status, entry.reread) == ("done", None)
