@@ -44,7 +44,7 @@ def test_the_report_gives_each_vocabulary_and_says_why_perplexities_stand_apart(
     assert table.loc["whole", "Perplexity (vocabulary_size=8)"] == "n/a"
     files = results._contents.files()
     assert "depends on the recipe" in files["leaderboard.md"].decode()
-    assert "small and twin use vocabulary\\_size=8" in files["setup.tex"].decode().replace(r"\penalty500{}", "")
+    assert "On toy we depart from it for small and twin, with vocabulary_size=8." in files["setup.md"].decode()
 
 
 def test_every_way_of_giving_it_is_one_fit(study):
@@ -60,7 +60,9 @@ def test_every_way_of_giving_it_is_one_fit(study):
         study.suite('datasets = ["toy.csv"]\nmodels = [{ name = "counts", recipe = { vocabulary_size = "all" } }]')
     )
     assert study.fits() == []
-    assert {entry.fit.params["recipe.vocabulary_size"] for entry in read_entries([study.out])} == {"all"}
+    assert {
+        entry.fit.params["recipe.vocabulary_size"] for entry in read_entries([study.out]) if entry.model == "counts"
+    } == {"all"}
 
 
 def test_the_datasets_own_value_is_no_other_recipe(study):

@@ -67,3 +67,9 @@ class Recipe(BaseModel):
     def limits_frequency(self) -> bool:
         # 1 == 1.0, but as limits they are one document and all documents.
         return (repr(self.min_df), repr(self.max_df)) != ("1", "1.0")
+
+
+def as_typed(recipe: Mapping[str, Any]) -> dict[str, Any]:
+    """The options of a stored recipe, with the words that stand for None on a command line and in a suite."""
+    words = {"vocabulary_size": "all", "stop_words": "none"}
+    return {option: words.get(option) if value is None else value for option, value in recipe.items()}

@@ -12,7 +12,8 @@ from docgauge.errors import InputError
 
 def reread(data: Dataset, changes: Mapping[str, Any]) -> Dataset:
     """`data` with these options of its recipe changed, from the texts that it holds."""
-    texts, splits = [], []
+    texts: list[str] = []
+    splits: list[str] = []
     for split, corpus in data.splits.items():
         if corpus.texts is None:
             raise InputError(

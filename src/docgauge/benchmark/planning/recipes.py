@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from docgauge.datasets.options import Options
-from docgauge.datasets.recipe import Recipe
+from docgauge.datasets.recipe import Recipe, as_typed
 from docgauge.errors import InputError, unknown
 from docgauge.settings import fields_of
 
@@ -42,7 +42,4 @@ def check(options: Mapping[str, Any]) -> None:
 
 def as_settings(recipe: Mapping[str, Any]) -> dict[str, Any]:
     """A recipe's options under the names, and with the words for None, that a suite gives them."""
-    values = {option: recipe.get(option) for option in _OPTIONS}
-    values["vocabulary_size"] = values["vocabulary_size"] or "all"
-    values["stop_words"] = values["stop_words"] or "none"
-    return {PREFIX + option: value for option, value in values.items()}
+    return {PREFIX + option: value for option, value in as_typed(recipe).items()}

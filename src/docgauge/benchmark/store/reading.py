@@ -122,7 +122,7 @@ class _Reader:
         """Its options join the fit's parameters, where reports show and compare them as any other."""
         record = self.read(Summary, "datasets", recipe.summary)
         # Without the record, the recipe is at least not taken for the dataset's.
-        summary = record.summary if record else {"fingerprint": recipe.summary, "recipe": {}}
+        summary: dict[str, Any] = record.summary if record else {"fingerprint": recipe.summary, "recipe": {}}
         if entry.fit and record:
             settings = recipes.as_settings(summary["recipe"])
             own = {name: settings[name] for name in (recipes.PREFIX + option for option in recipe.options)}

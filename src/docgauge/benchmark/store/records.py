@@ -25,7 +25,8 @@ class Reason(Record):
     """Why there is no score: `subject` lacks what `text` names, or `text` states it in a task's or a model's words."""
 
     text: str = ""
-    kind: Literal["stated", "lacks"] = "stated"
+    kind: Literal["stated", "lacks", "recipe"] = "stated"
+    """`recipe` is given by reports, to a model that was scored by another recipe than a column's."""
     subject: str = ""
 
     @classmethod
@@ -35,6 +36,8 @@ class Reason(Record):
         return cls(text=str(error).strip() or "no reason was given")
 
     def __str__(self) -> str:
+        if self.kind == "recipe":
+            return "the value depends on the recipe, so each recipe has a column of its own"
         return str(Lacking(self.subject, self.text)) if self.kind == "lacks" else self.text
 
 

@@ -4,6 +4,7 @@ A results folder can hold two corpora, two settings of a task or two settings of
 partial rerun with changed inputs, or when folders are merged.
 """
 
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
@@ -11,13 +12,28 @@ from typing import Any
 
 from docgauge.benchmark.score import Score
 from docgauge.benchmark.store.entries import DatasetInfo, Entry
-from docgauge.datasets.recipe import Recipe
+from docgauge.benchmark.store.records import Reason
+from docgauge.datasets.recipe import Recipe, as_typed
 from docgauge.reports.grouping import differing, grouped
 from docgauge.reports.wording import assignments
 
 
 def separate(entries: Sequence[Entry]) -> list[Entry]:
-    return _separate_models(_separate_targets(_separate_tasks(_separate_datasets(_completed(entries)))))
+    separated = _completed(entries)
+    for step in (_separate_datasets, _separate_tasks, _separate_recipes, _separate_targets, _separate_models):
+        separated = step(separated)
+    return separated
+
+
+def own_recipe(entry: Entry) -> dict[str, Any]:
+    """The options in which the model's recipe departs from the dataset's, as they would be typed."""
+    if entry.reread is None:
+        return {}
+    own, shared = as_typed(recipe_of(entry.reread)), as_typed(recipe_of(entry.dataset))
+    changed = {option: own[option] for option in differing([own, shared]) if option in own}
+    if not changed or len(assignments(changed)) > 60:  # Such as a list of stop words.
+        return {"recipe": entry.reread.fingerprint[:8]}
+    return changed
 
 
 def recipe_of(dataset: DatasetInfo) -> dict[str, Any]:
@@ -68,6 +84,25 @@ def _separate_tasks(entries: Sequence[Entry]) -> list[Entry]:
         known = [entry for entry in group if entry.settings or entry.status != "failed"]
         names = _names(task, grouped(known, lambda entry: entry.dataset.name).values(), lambda entry: entry.settings)
         result += [replace(entry, task=name) for entry in group for name in _names_for(entry, names) or [task]]
+    return result
+
+
+def _separate_recipes(entries: Sequence[Entry]) -> list[Entry]:
+    """A task whose value depends on the recipe gets a column for each. A model is "n/a" in those of the others."""
+
+    def name(entry: Entry) -> str:
+        changed = own_recipe(entry) if entry.task_info.depends_on_recipe else {}
+        return f"{entry.task} ({assignments(changed)})" if changed else entry.task
+
+    result = []
+    for group in grouped(entries, lambda entry: (entry.dataset.name, entry.task)).values():
+        names = {name(entry) for entry in group if entry.status != "n/a"} or {group[0].task}
+        for own in grouped(group, lambda entry: entry.model).values():
+            held = {name(entry) for entry in own} & names
+            result += [replace(entry, task=name(entry)) for entry in own if name(entry) in names]
+            for entry, other in itertools.product(own, sorted(names - held)):
+                reason = entry.reason if entry.status == "n/a" else Reason(kind="recipe")
+                result.append(replace(entry, task=other, status="n/a", reason=reason, scores=()))
     return result
 
 

@@ -37,7 +37,8 @@ def dataset_table(board: Board, dataset: str) -> Table:
     columns = board.leading_on(dataset)
     headings = [heading(column, column.measure.heading) for column in columns]
     models, ranked = board.models_on(dataset), deciding(columns)
-    return _score_table(board, f"dataset-{dataset}", f"Scores on {dataset}", models, columns, headings, ranked)
+    table = _score_table(board, f"dataset-{dataset}", f"Scores on {dataset}", models, columns, headings, ranked)
+    return _with_vocabularies(table, board, columns)
 
 
 def overall_table(board: Board) -> Table:
@@ -122,7 +123,7 @@ def _metric_table(board: Board, name: str, title: str, columns: Sequence[Column]
     models = board.ordered(run.difference(apart), columns if across else columns[:1])
     shown = columns if across else sorted(columns, key=lambda column: column.measure.x or 0)
     headings = [heading(column, column.dataset.name if across else column.measure.heading) for column in shown]
-    table = _score_table(board, name, title, models, shown, headings, ranked)
+    table = _with_vocabularies(_score_table(board, name, title, models, shown, headings, ranked), board, columns)
     return replace(table, notes=[*table.notes, f"It does not apply to {listed(apart)}."]) if apart else table
 
 
@@ -144,6 +145,31 @@ def _score_table(
     remarks += notes.legend(board, models, columns) + notes.on_scores(board, models, columns)
     remarks += notes.on_weak_columns(columns)
     return Table(name, title, [Heading("Model", numeric=False), *left, *headings], rows, remarks)
+
+
+def _with_vocabularies(table: Table, board: Board, columns: Sequence[Column]) -> Table:
+    """Where some model has a recipe of its own, a last column gives the number of words that each one read."""
+    shared = [column for column in columns if not column.measure.info.depends_on_recipe] or columns
+    scored = [entry for column in shared for own in column.entries.values() for entry in own if entry.scores]
+    if not any(entry.reread for entry in scored):
+        return table
+    by_model = grouped(scored, lambda entry: entry.model)
+
+    def words(model: str) -> Item:
+        if model not in by_model:
+            return Item("")
+        if any(fit.about.reads == "text" for fit in board.fits(model)):
+            return Item("text", muted=True)
+        sizes = [(entry.reread or entry.dataset).summary.get("vocabulary_size", 0) for entry in by_model[model]]
+        if min(sizes) == max(sizes):
+            return Item(f"{sizes[0]:,}", sizes[0], muted=True)
+        return Item(f"{min(sizes):,}–{max(sizes):,}", muted=True)
+
+    remarks = [*table.notes, notes.WORDS]
+    if any(entry.reason.kind == "recipe" for column in columns for own in column.entries.values() for entry in own):
+        remarks.append(notes.RECIPES)
+    rows = [[*row, words(row[0].text)] for row in table.rows]
+    return replace(table, headings=[*table.headings, Heading("Words", hint=notes.WORDS)], rows=rows, notes=remarks)
 
 
 def _standings(

@@ -7,9 +7,10 @@ from docgauge.reports.analysis.board import Board
 from docgauge.reports.analysis.column import machine
 from docgauge.reports.analysis.inference.bootstrap import RESAMPLES
 from docgauge.reports.analysis.metrics import Measure
+from docgauge.reports.analysis.separation import own_recipe
 from docgauge.reports.grouping import grouped
 from docgauge.reports.tables.reasons import machine_name
-from docgauge.reports.wording import counted, listed
+from docgauge.reports.wording import assignments, counted, listed
 
 _ENTRY = re.compile(r"^\s*@\w+\s*\{\s*([^\s,{}%\\]+)\s*,", re.MULTILINE)
 
@@ -70,6 +71,11 @@ def _recipes(board: Board) -> list[str]:
     read_as_words = {entry.dataset.name for entry in fitted if entry.model not in of_text}
     recipes = grouped((name for name in board.datasets if name in read_as_words or not of_text), describe)
     sentences = [f"For {listed(names)} we use {recipe}." for recipe, names in recipes.items() if recipe]
+    own = [entry for entry in fitted if entry.reread and entry.status == "done" and entry.model not in of_text]
+    by_recipe = grouped(own, lambda entry: (assignments(own_recipe(entry)), entry.model))
+    users = grouped(by_recipe, lambda key: (key[0], listed(entry.dataset.name for entry in by_recipe[key])))
+    for (recipe, datasets), keys in sorted(users.items()):
+        sentences.append(f"On {datasets} we depart from it for {listed(model for _, model in keys)}, with {recipe}.")
     if of_text:
         sentences.append(f"We give {listed(of_text)} the raw texts{' instead' if sentences else ''}.")
     return sentences

@@ -17,6 +17,8 @@ SCORES = (
     "*: as good as the best, which is within the metric's margin of it and with no model significantly better "
     "(paired tests, with the false discovery rate held to 5% in each column)."
 )
+WORDS = "Words: the size of the vocabulary that a model read."
+RECIPES = "A score whose value depends on the recipe compares with no other recipe's, so each has a column of its own."
 OVERALL = "Each task's column is the mean of a model's positions by score on the datasets."
 RESAMPLED_RANK = (
     "Rank: the positions in that order which are still open to a model when seeds and test documents are resampled."
