@@ -61,7 +61,8 @@ class Word2Vec(Model):
         return self.digest_ if hasattr(self, "vectors_") else self._file_digest()
 
     def _file_digest(self) -> str:
-        return "" if self.vectors is None else checksum(existing(Path(self.vectors)))
+        # The 2 is the version of the reader: the first missed words in another case, and its scores must not be reused.
+        return "" if self.vectors is None else f"{checksum(existing(Path(self.vectors)))}-2"
 
     def fit(self, train: Corpus, dev: Corpus | None = None) -> Self:
         train = training_documents(train, self.name)
