@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # ONNX Runtime and the Hugging Face Hub, which a plugin may import, report to their makers unless these are set first.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

@@ -3,6 +3,7 @@
 import pytest
 
 import docgauge as dg
+from docgauge.cli import main
 
 SIZE = '''
 import docgauge as dg
@@ -70,3 +71,9 @@ def test_where_it_does_not_apply_the_usual_criteria_stand_in(study, plugin):
 def test_a_misspelt_criterion_is_refused_before_any_training(study, plugin):
     with pytest.raises(dg.InputError, match=r"Unknown criterion 'sise'\. Did you mean 'size'"):
         study.run(study.suite(MODEL + 'tuning = { criteria = ["sise"] }'))
+
+
+def test_it_is_listed_beside_the_built_in_ones(study, plugin, capsys):
+    with pytest.raises(SystemExit):
+        main(["list", "criteria"])
+    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == ["perplexity", "precision", "size"]

@@ -21,6 +21,10 @@ def list_tasks(thorough: bool = False) -> list[Listing]:
     return survey(TASKS, thorough)
 
 
+def list_criteria(thorough: bool = False) -> list[Listing]:
+    return survey(CRITERIA, thorough)
+
+
 def task_class(spec: "str | type[Task]") -> "type[Task]":
     """The class for a name or `file.py:Class`."""
     cls: type[Task] = TASKS.load(spec)

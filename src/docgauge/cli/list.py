@@ -13,6 +13,7 @@ class Kind(StrEnum):
     models = "models"
     datasets = "datasets"
     tasks = "tasks"
+    criteria = "criteria"
 
 
 def list_names(
@@ -21,16 +22,16 @@ def list_names(
         bool, typer.Option("--verify", help="Import every plugin, also those that load large libraries.")
     ] = False,
 ) -> None:
-    """Show the models, datasets or tasks that can be named, and why a plugin cannot be used."""
+    """Show the models, datasets, tasks or dev criteria that can be named, and why a plugin cannot be used."""
     if kind is Kind.datasets:
         from docgauge.datasets.load import list_datasets
 
         _print_rows(list(list_datasets().items()))
         return
-    from docgauge.benchmark.registry import list_tasks
+    from docgauge.benchmark.registry import list_criteria, list_tasks
     from docgauge.models.registry import list_models
 
-    listings = (list_models if kind is Kind.models else list_tasks)(thorough=verify)
+    listings = {Kind.models: list_models, Kind.tasks: list_tasks, Kind.criteria: list_criteria}[kind](verify)
     rows = []
     for listing in listings:
         origin = "" if listing.origin == "built-in" else f"[{listing.origin}]"
