@@ -33,7 +33,7 @@ def test_it_scores_as_the_model_that_made_the_arrays(toy, folder):
     results = dg.run(models=[Counts, create(folder, outside_data=True)], datasets=toy, tasks="retrieval")
     values = results.to_frame().pivot(index="metric", columns="model", values="value")
     assert list(values["precomputed"]) == list(values["counts"])
-    assert {entry.model: entry.fit.about["pretrained"] for entry in results.entries}["precomputed"]
+    assert {entry.model: entry.fit.about.pretrained for entry in results.entries}["precomputed"]
 
 
 def test_documents_are_found_in_any_order_and_after_the_folder_is_gone(toy, folder, tmp_path):
