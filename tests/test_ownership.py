@@ -159,3 +159,26 @@ def test_a_failed_write_names_its_path_and_exits_with_1(command, monkeypatch, li
     assert path in message
     assert "No space left" in message
     assert ".part" not in message
+
+
+@pytest.mark.parametrize("line", ["report out --out paper", f"{RUN} toy.csv --out paper"])
+def test_a_users_own_copy_of_the_scores_is_kept(command, line):
+    command(f"{RUN} toy.csv --out out")
+    mine("paper/scores.csv", extended := Path("out/scores.csv").read_text() + "toy,by hand,0,knn,accuracy,0.9\n")
+    assert (command(line)[0], Path("paper/scores.csv").read_text()) == (2, extended)
+
+
+def test_the_scores_beside_a_report_are_renewed_until_they_are_edited(command):
+    for models in ("tfidf", "random"):
+        command(f"{RUN} toy.csv --models {models} --out out")
+        assert command("report out --out paper")[0] == 0
+    mine("paper/scores.csv", edited := Path("paper/scores.csv").read_text().replace("random", "chance"))
+    assert (command("report out --out paper")[0], Path("paper/scores.csv").read_text()) == (2, edited)
+
+
+@pytest.mark.parametrize("name", ["train.jsonl", "vocabulary.txt"])
+def test_an_export_is_repeated_until_it_is_edited(command, name):
+    for _ in range(2):
+        assert command("data toy.csv --export rows")[0] == 0
+    mine(f"rows/{name}")
+    assert (command("data toy.csv --export rows")[0], Path("rows", name).read_text()) == (2, "mine")

@@ -30,14 +30,6 @@ def require_ours(file: Path, recognises: Recogniser) -> None:
         )
 
 
-def starting_with(opening: bytes) -> Recogniser:
-    def recognises(file: Path) -> bool:
-        with file.open("rb") as stream:
-            return stream.read(len(opening)) == opening
-
-    return recognises
-
-
 class Ledger:
     """The checksums of what docgauge wrote in one folder, by path within it."""
 

@@ -42,6 +42,8 @@ def test_the_report_gives_each_vocabulary_and_says_why_perplexities_stand_apart(
     assert table.loc[list(models), "Words"].tolist() == [8, 8, 29]
     assert table.loc["twin", "Perplexity (vocabulary_size=8)"] < 8
     assert table.loc["whole", "Perplexity (vocabulary_size=8)"] == "n/a"
+    assert results.tables()["recipes"].values[1, :2].tolist() == ["toy, for small", "vocabulary_size=8"]
+    assert "small has a recipe of its own, with vocabulary_size=8." in results.compare("small", "whole").sentence[0]
     files = results._contents.files()
     assert "depends on the recipe" in files["leaderboard.md"].decode()
     assert "On toy we depart from it for small and twin, with vocabulary_size=8." in files["setup.md"].decode()

@@ -28,7 +28,7 @@ _BUILDERS: dict[str, Callable[..., str]] = {
     "rglob": lambda folder, pattern: f"{folder}/**/{pattern}",
     "with_name": lambda path, name: posixpath.join(posixpath.dirname(path), name),
     "with_suffix": lambda path, suffix: posixpath.splitext(path)[0] + suffix,
-    "format": lambda text, *parts: re.sub(r"\{.*?\}", "*", text),
+    "format": lambda text, *parts: _filled(r"\{(\d*).*?\}", text, parts),
 }
 _LIBRARIES = {"os", "os.path", "path", "osp", "pathlib", "glob"}
 
@@ -116,6 +116,9 @@ class Paths:
                 return self._combined(posixpath.join, [left, right], scope)
             case ast.BinOp(left=left, op=ast.Add(), right=right):
                 return self._combined(str.__add__, [left, right], scope)
+            case ast.BinOp(left=left, op=ast.Mod(), right=right):
+                parts = right.elts if isinstance(right, ast.Tuple) else [right]
+                return self._combined(lambda text, *rest: _filled(r"%()[\d.]*[sd]", text, rest), [left, *parts], scope)
             case ast.JoinedStr(values=parts):
                 return self._combined(lambda *texts: "".join(texts), parts, scope)
             case ast.FormattedValue(value=inner) | ast.Subscript(value=inner) | ast.NamedExpr(value=inner):
@@ -155,6 +158,17 @@ class Paths:
         found = self._any_of([node.value for node in body if isinstance(node, ast.Return)], inner)
         self._entered.remove(function)
         return found
+
+
+def _filled(field: str, template: str, parts: tuple[str, ...]) -> str:
+    """Each field takes the part that its group numbers, or else the next."""
+    turns = itertools.count()
+
+    def part(match: re.Match[str]) -> str:
+        place = int(match[1]) if match[1] else next(turns)
+        return parts[place] if place < len(parts) else "*"
+
+    return re.sub(field, part, template)
 
 
 def _walk(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:

@@ -2,11 +2,13 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from docgauge.datasets.corpus import Corpus
 from docgauge.datasets.dataset import Dataset
-from docgauge.disk import replacing
+from docgauge.disk import write_bytes
 from docgauge.errors import InputError
+from docgauge.ownership import require_ours
 
 FORMAT = 1
 _METADATA = "metadata.json"
@@ -19,16 +21,31 @@ def export_dataset(dataset: Dataset, folder: Path) -> None:
     # Embeddings in a folder that holds other rows would be matched to the wrong documents.
     if folder.exists() and any(folder.iterdir()) and not _holds(folder, dataset):
         raise InputError(f"{folder} holds other files. Export to a new or empty folder.")
-    with replacing(folder / _METADATA) as path:
-        path.write_text(json.dumps(metadata, indent=2) + "\n", "utf-8")
-    with replacing(folder / "vocabulary.txt") as path:
-        path.write_text("".join(f"{word}\n" for word in dataset.train.vocabulary), "utf-8")
-    for split, corpus in dataset.splits.items():
-        labels = getattr(dataset.labels, split, None)
-        with replacing(folder / f"{split}.jsonl") as path, path.open("w", encoding="utf-8") as file:
-            for row, text in enumerate(exported_texts(corpus)):
-                label = {} if labels is None else {"label": labels[row]}
-                file.write(json.dumps({"row": row, "text": text, **label}) + "\n")
+    files = {
+        _METADATA: json.dumps(metadata, indent=2) + "\n",
+        "vocabulary.txt": "".join(f"{word}\n" for word in dataset.train.vocabulary),
+        **{
+            f"{split}.jsonl": _rows(corpus, getattr(dataset.labels, split, None))
+            for split, corpus in dataset.splits.items()
+        },
+    }
+    for name in files:
+        # The name of the same documents may differ, and `_holds` has recognised the metadata.
+        require_ours(folder / name, lambda file: file.name == _METADATA or _lines(file) == files[file.name])
+    for name, text in files.items():
+        write_bytes(folder / name, text.encode())
+
+
+def _rows(corpus: Corpus, labels: Any) -> str:
+    lines = []
+    for row, text in enumerate(exported_texts(corpus)):
+        label = {} if labels is None else {"label": labels[row]}
+        lines.append(json.dumps({"row": row, "text": text, **label}) + "\n")
+    return "".join(lines)
+
+
+def _lines(file: Path) -> str:
+    return file.read_text("utf-8", errors="replace")
 
 
 def exported_texts(corpus: Corpus) -> list[str]:

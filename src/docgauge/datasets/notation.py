@@ -2,6 +2,9 @@
 
 import ast
 import warnings
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from numbers import Real
 
 import numpy as np
@@ -15,6 +18,7 @@ _BRACKETED = regex.compile(
     r"\[(.*)\]|\{(.*)\}|c\((.*)\)|\((.*,.*|)\)|set\(()\)|(?:character|integer)\(0()\)", regex.DOTALL
 )
 _LITERAL = regex.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+|L)?|true|false|np\.(true|false)_|\.\.\.", regex.IGNORECASE)
+_BYTES = regex.compile(rf"b(?:{_QUOTED})")
 _TOKEN_LIST = regex.compile(rf"\[\s*+(?:(?:{_QUOTED})\s*+,?\s*+)++\]|c\((?:(?:{_QUOTED})\s*+,?\s*+)++\)")
 
 
@@ -60,6 +64,9 @@ def document_text(value: object) -> str | None:
     if isinstance(value, str):
         if value.startswith(("[", "c(")) and _TOKEN_LIST.fullmatch(value):
             return " ".join(written_list(value) or ())
+        if value.startswith(("b'", 'b"')) and _BYTES.fullmatch(value):  # pandas writes a column of bytes so.
+            with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+                return str(ast.literal_eval(value).decode())
         return value
     if is_missing(value):
         return ""
@@ -84,3 +91,10 @@ def _unquoted(literal: str) -> str:
         return str(text.encode("utf-16", "surrogatepass").decode("utf-16"))
     except (SyntaxError, ValueError):
         return literal[1:-1]
+
+
+def reordering_note(index: Sequence[object], other: Sequence[object], what: str) -> list[str]:
+    """Two pandas indexes with the same rows in another order suggest that pairing by position is wrong."""
+    if list(index) == list(other) or Counter(index) != Counter(other):
+        return []
+    return [f"The {what} have the index of the texts in another order, but are paired by position. Sort both alike."]

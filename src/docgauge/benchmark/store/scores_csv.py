@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from docgauge.benchmark.planning import keys
 from docgauge.benchmark.store.entries import Entry
 from docgauge.disk import write_bytes
-from docgauge.ownership import require_ours, starting_with
+from docgauge.ownership import Ledger, require_ours
 from docgauge.text import escape_cell
 
+_FILE = "scores.csv"
 COLUMNS = (
     *("dataset", "model", "seed", "task", "metric", "value"),
     *("target", "selection", "kind", "hardware", "threads", "fingerprint"),
@@ -38,7 +40,20 @@ def score_rows(entries: Iterable[Entry]) -> list[dict[str, Any]]:
 
 
 def require_writable(folder: Path) -> None:
-    require_ours(folder / "scores.csv", starting_with(",".join(COLUMNS).encode()))
+    """Beside records it is known by its header, since it is derived from them. Elsewhere the ledger must list it."""
+    ledger = Ledger(folder)
+    # Version 0.1.0 listed only the report that it wrote beside it.
+    by_header = _holds_records(folder) or (ledger.stamp and _FILE not in ledger.files)
+    require_ours(folder / _FILE, _has_our_header if by_header else ledger.wrote)
+
+
+def _holds_records(folder: Path) -> bool:
+    return (folder / ".locks").is_dir() or any(folder.glob(f"index/{keys.name_pattern(10)}.json"))
+
+
+def _has_our_header(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return stream.readline().strip() == ",".join(COLUMNS).encode()
 
 
 def write_scores(entries: Iterable[Entry], folder: Path) -> None:
@@ -47,4 +62,9 @@ def write_scores(entries: Iterable[Entry], folder: Path) -> None:
     writer.writeheader()
     for row in score_rows(entries):
         writer.writerow({name: escape_cell(cell) if isinstance(cell, str) else cell for name, cell in row.items()})
-    write_bytes(folder / "scores.csv", text.getvalue().encode(errors="backslashreplace"))
+    content = text.getvalue().encode(errors="backslashreplace")
+    if _holds_records(folder):
+        write_bytes(folder / _FILE, content)
+    else:
+        with Ledger(folder).replacing(_FILE) as temporary:
+            temporary.write_bytes(content)

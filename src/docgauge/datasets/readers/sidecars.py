@@ -4,6 +4,7 @@ import csv
 import re
 from dataclasses import replace
 
+from docgauge.datasets.notation import reordering_note
 from docgauge.datasets.options import Reading
 from docgauge.datasets.readers.columns import plain
 from docgauge.datasets.readers.documents import Documents
@@ -74,7 +75,18 @@ def with_labels_beside(documents: Documents, file: File, reading: Reading) -> Do
         )
     documents = _rows(documents, rows)
     documents.set_labels(named, f"{listed.where}, line")
+    if index := _index(listed, reading):
+        documents.notes += reordering_note(_index(file, reading), index, f"labels in {listed.name}")
     return documents
+
+
+def _index(file: File, reading: Reading) -> list[str]:
+    """The first column of a table, if it has no name, as where pandas or R wrote the rows' index."""
+    if file.suffix not in (".csv", ".tsv"):
+        return []
+    text = lines(file, reading.encoding or detect_encoding(file.read()))
+    column = [row[0] for row in csv.reader(text, delimiter="," if file.suffix == ".csv" else "\t") if row]
+    return column[1:] if column[:1] == [""] else []
 
 
 def _rows(documents: Documents, rows: list[int]) -> Documents:

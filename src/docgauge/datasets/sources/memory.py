@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from docgauge.datasets.notation import reordering_note
 from docgauge.datasets.options import Options
 from docgauge.datasets.readers.documents import Documents, concatenate, split_named
 from docgauge.datasets.readers.objects import from_object, splits_among
@@ -26,6 +27,9 @@ def from_memory(
         for split in splits_among(source, where).values():
             size = documents.splits.count(split)
             labels += _column(by_split.get(split, [None] * size), f"{split} labels", size)
+    for what, values in (("labels", labels), ("splits", splits)):
+        if hasattr(source, "iloc") and hasattr(values, "iloc"):
+            documents.notes += reordering_note(source.index, values.index, what)  # type: ignore[union-attr]
     if labels is not None:
         documents.set_labels(enumerate(_column(labels, "labels", len(documents))), "labels, item")
     if splits is not None:

@@ -15,13 +15,29 @@ from docgauge.errors import InputError
 Names = tuple[str, ...]
 """A document's labels, sorted. An unlabelled one has none."""
 
-_GAPS = {"nan", "<na>", "#n/a", r"\n", "?", "unlabelled", "unlabeled"}
+_GAPS = {
+    "nan",
+    "<na>",
+    "#n/a",
+    r"\n",
+    "?",
+    "unlabelled",
+    "unlabeled",
+    "#value!",
+    "#ref!",
+    "#name?",
+    "#div/0!",
+    "#num!",
+    "#null!",
+}
 """In lower case: marks of a gap wherever they stand."""
 _GAPS_OR_NAMES = {"na", "n/a", "null", "none", "-", "--", "."}
 """Marks of a gap among numbers. Among names they can be names: North America, or no symptom."""
 _PLACEHOLDERS = {"unknown", "unk", "hidden", "missing", "test", "tbd"}
 _NEGATIVE_GAPS = (-1, -9, -99, -100, -999)
 _TICKS = {"": "0", "no": "0", "n": "0", "yes": "1", "y": "1", "x": "1"}
+_HALF_OPEN = re.compile(r"\([^,]+,[^,]+\]|\[[^,]+,[^,]+\)")
+_RANGE = re.compile(r"(\d{1,3}):(\d{1,3})")
 _BARE_FLAGS = re.compile(r"[01](\.0*)?([ ,;|]+[01](\.0*)?)+")
 _BARE_LIST = re.compile(r"\[([^\[\]'\"]*)\]|\{([^{}'\"]*)\}")
 
@@ -53,8 +69,13 @@ class LabelColumn:
         separator = self._reading.label_separator
         if separator:
             parsed.update({text: tuple(map(tidy, text.split(separator))) for text in texts})
-        if separator is not None:
+        # Beside (1,2], the label [0,1] is an interval and no list.
+        if separator is not None or any(map(_HALF_OPEN.fullmatch, texts)):
             return parsed
+        if any(text.startswith("c(") for text in texts):  # R writes c(1, 2, 3) as 1:3.
+            for span in list(filter(None, map(_RANGE.fullmatch, texts))):
+                texts.remove(span[0])
+                parsed[span[0]] = tuple(map(str, range(int(span[1]), int(span[2]) + 1)))
         parsed.update({text: self._spelt(text) for text in texts})
         # Without quotes or brackets, only the whole column can show that `[sea, farm]` or `0 1 0` is a list.
         rest = [text for text in texts if parsed[text] == text and not _may_be_gap(text)]

@@ -79,7 +79,7 @@ class Pooling:
         if correction == "holm":
             family = pooling.corrected(self._pool((a, other) for other in _rivals(self.columns, a, b)), holm)
             size = len(family)
-        elif (a, b) in self._all_pairs:
+        elif (a, b) in self._all_pairs and len(self._all_pairs) > 2:
             family, size = self._all_pairs, len(self._all_pairs) // 2
         else:
             family, size = self._pool([(a, b)]), 1

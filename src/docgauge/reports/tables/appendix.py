@@ -8,6 +8,7 @@ from docgauge.benchmark.store.entries import DatasetInfo, Entry
 from docgauge.datasets.recipe import Recipe
 from docgauge.reports.analysis.board import Board
 from docgauge.reports.analysis.column import machine
+from docgauge.reports.analysis.separation import own_recipe
 from docgauge.reports.grouping import differing, grouped
 from docgauge.reports.tables.reasons import machine_name
 from docgauge.reports.tables.table import Heading, Item, Table, number, text_table
@@ -27,6 +28,9 @@ def dataset_tables(board: Board) -> list[Table]:
     recipes = [
         [name, _recipe(info.summary.get("recipe", {})), info.fingerprint[:12]] for name, info in board.datasets.items()
     ]
+    reread = {(entry.model, entry.reread.fingerprint): entry for entry in board.entries if entry.reread}
+    for (model, fingerprint), entry in reread.items():
+        recipes.append([f"{entry.dataset.name}, for {model}", assignments(own_recipe(entry)), fingerprint[:12]])
     return [
         Table("datasets", "Datasets", headings, rows, [note]),
         text_table("recipes", "Recipes", {"Dataset": 0.2, "Recipe": 0.62, "Fingerprint": 0.18}, recipes),

@@ -7,10 +7,11 @@ from docgauge.reports.analysis.comparison import Comparison, sharing_documents
 from docgauge.reports.analysis.inference.pooling import Pooled
 from docgauge.reports.analysis.inference.remedy import MOST_SEEDS, Remedy
 from docgauge.reports.analysis.inference.statistics import Difference, Estimate
+from docgauge.reports.analysis.separation import own_recipe
 from docgauge.reports.grouping import grouped
 from docgauge.reports.tables.reasons import why_untested
 from docgauge.reports.tables.table import SHARE_DECIMALS, decimals, decisive_decimals, level, number, p_value
-from docgauge.reports.wording import counted, listed, sentence
+from docgauge.reports.wording import assignments, counted, listed, sentence
 
 
 def for_paper(comparison: Comparison) -> str:
@@ -72,7 +73,9 @@ def caveats(scores: Sequence[tuple[Column, str]]) -> list[str]:
     for kind, meaning in (("bound", "an upper bound"), ("estimate", "an estimate")):
         if models := [model for model, cell in cells if cell.kind == kind]:
             texts.append(f"For {listed(models)}, {quantity} is {meaning}")
-    return texts
+    recipes = [(model, own_recipe(entry)) for column, model in scores for entry in column.entries.get(model, ())]
+    own = dict.fromkeys((model, assignments(recipe)) for model, recipe in recipes if recipe)
+    return texts + [f"{model} has a recipe of its own, with {recipe}" for model, recipe in own]
 
 
 def overlaps(columns: Iterable[Column]) -> list[str]:

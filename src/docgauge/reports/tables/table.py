@@ -7,7 +7,7 @@ from typing import Self
 
 from docgauge.benchmark.metric import Mark
 from docgauge.reports.analysis.column import Column
-from docgauge.reports.analysis.inference.statistics import Difference
+from docgauge.reports.analysis.inference.statistics import ALPHA, Difference
 from docgauge.reports.tables.notes import Note
 
 SIGNS = {"bound": "≤", "estimate": "≈"}
@@ -149,4 +149,7 @@ def difference_item(test: Difference, digits: int) -> Item:
 
 
 def p_value(p: float) -> str:
-    return "<0.001" if p < 0.001 else f"{math.floor(p * 1000) / 1000:.3f}"
+    if p < 0.001:
+        return "<0.001"
+    # Rounding must not carry a decided test up to the level.
+    return f"{min(p, ALPHA - 0.001) if p < ALPHA else p:.3f}"
