@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+import docgauge as dg
+
 pytestmark = pytest.mark.slow
 
 PACKAGE = """
@@ -67,7 +69,7 @@ def test_the_tutorial_puts_its_model_in_the_latex_table(shell, tmp_path, pytestc
     (study / re.search(r"Save this as `(.+?)`", page)[1]).write_text(model)
     printed = shell(f"cd {study}\n{''.join(middle)}")
     assert " 0 failed" in printed
-    assert len(list(study.glob("runs/first/tuning/associations*"))) == 1
+    assert any(entry.tuning for entry in dg.load_results(study / "runs/first").entries if entry.model == "associations")
     latex = shell(f"cd {study}\n{table}")
     for name in ("associations", "idocnade"):
         assert re.search(rf"{name}.* & .*\.\d\d.*\\\\", latex)
@@ -75,6 +77,7 @@ def test_the_tutorial_puts_its_model_in_the_latex_table(shell, tmp_path, pytestc
 
 def test_an_installed_packages_model_is_listed_and_runs_in_two_workers(shell, home, tmp_path, pytestconfig):
     page = (pytestconfig.rootpath / "docs/plugins.md").read_text()
+    task_page = (pytestconfig.rootpath / "docs/your-task.md").read_text()
     shell("docgauge init study")
     package = tmp_path / "package"
     (package / "lab_topics").mkdir(parents=True)
@@ -84,15 +87,15 @@ def test_an_installed_packages_model_is_listed_and_runs_in_two_workers(shell, ho
     (package / "lab_topics/model.py").write_text(projection.replace("Projection", "Topics"))
     install(package, home)
     (tmp_path / "study/benchmark/tasks").mkdir()
-    (tmp_path / "study/benchmark/tasks/sparsity.py").write_text(blocks(page, "python")[-1])
+    (tmp_path / "study/benchmark/tasks/density.py").write_text(blocks(task_page, "python")[0])
 
     assert re.search(r"^lab-topics +A random .*\[package lab-topics\]$", shell("docgauge list models"), re.MULTILINE)
     shell(
         "cd study; docgauge run --jobs 2 --seeds 2 --datasets example "
-        "--models lab-topics,projection --tasks knn,sparsity"
+        "--models lab-topics,projection --tasks knn,density"
     )
     scores = {"lab-topics": {}, "projection": {}}
     for row in csv.DictReader((tmp_path / "study/runs/default/scores.csv").read_text().splitlines()):
         scores[row["model"]][row["seed"], row["metric"]] = row["value"]
     assert scores["lab-topics"] == scores["projection"]
-    assert scores["lab-topics"].keys() >= {("0", "accuracy"), ("1", "zeros")}
+    assert scores["lab-topics"].keys() >= {("0", "accuracy"), ("1", "active")}

@@ -16,7 +16,7 @@ from docgauge.reports.results import Results
 from docgauge.reports.tables import notes
 from docgauge.reports.tables.explanation import full_verdict
 from docgauge.reports.tables.leaderboard import dataset_table, leaderboards
-from docgauge.reports.tables.table import difference_item, level
+from docgauge.reports.tables.table import difference_item, level, p_value
 
 PUBLISHED = Path(__file__).parents[2] / "reports"
 COST = {"task": "cost", "metric": "fit_seconds"}
@@ -184,3 +184,15 @@ def test_the_published_replication_decides_the_retrieval_claims():
     shuffled, in_order = (finding for finding in replication.findings if finding.claim.task == "retrieval")
     assert (full_verdict(shuffled), full_verdict(in_order)) == ("does not hold (no practical difference)", "holds")
     assert all(finding.matches[0].published.ruled_out for finding in (shuffled, in_order))
+
+
+def test_a_lone_pooled_pair_has_the_interval_and_the_p_of_its_one_dataset(field):
+    entries = field({"a": 0.502, "b": 0.5}, step=0.01)
+    single, pooled = row(entries), row(entries, pooled=True)
+    assert pooled["level"] == single["level"] == pytest.approx(0.95)
+    assert pooled["p"] == pytest.approx(single["p"], abs=0.01)
+
+
+@pytest.mark.parametrize(("p", "text"), [(0.00464, "0.005"), (0.0498, "0.049"), (0.0502, "0.050"), (0.0004, "<0.001")])
+def test_p_is_rounded_but_never_across_the_level(p, text):
+    assert p_value(p) == text

@@ -80,7 +80,8 @@ def _inputs(texts: Iterable[str], written: Iterable[str], homes: list[Path]) -> 
     """The files, each with its name from where it was found. A relative path may start at any of `homes`."""
     outputs = {path: "*" not in text for text in sorted(written) for path in _matches(text, homes[:1])}
     files: dict[Path, str] = {}
-    for text in sorted(set(texts)):
+    # What is written to a place that the source does not tell must not be looked for as an input either.
+    for text in sorted(set(texts) - {text for text in written if text.startswith("*/")}):
         for path in _matches(text.removeprefix("*/"), homes):
             if os.path.isfile(path) and "*" not in text:
                 # A name in full is overruled only by a name in full.

@@ -98,7 +98,7 @@ def scoring(probe: Probe) -> None:
     uses = [(train, probe.train, "`fit`"), (dev, probe.dev, "`fit`"), (test, probe.test, "Scoring")]
     if model.can("partial_fit"):
         batch = probe.train
-        probe.new().partial_fit(batch)
+        probe.new().fit(probe.train, probe.dev).partial_fit(batch)
         uses.append((batch, probe.train, "`partial_fit`"))
     for given, original, doer in uses:
         if not same_data(_content(given), _content(original)):
