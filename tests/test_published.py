@@ -55,7 +55,7 @@ def test_every_published_score_mean_and_interval_follows_from_the_records(folder
 
 @pytest.mark.slow
 def test_a_rerun_scores_within_the_published_intervals():
-    sample = {"datasets": ["r8"], "models": ["pv-dbow", "lsa", "unigram"], "device": "cpu", "threads": 1}
+    sample = {"datasets": ["r8"], "models": ["lsa", "tfidf", "unigram"], "device": "cpu", "threads": 1}
     again = dg.run(ROOT / "benchmark/leaderboard.toml", **sample).summary().query("status == 'done' and task != 'cost'")
     then = published(ROOT / "reports/leaderboard/report/summary.csv", IDENTITY)
     both = again.merge(then, on=IDENTITY, suffixes=("", "_then"))

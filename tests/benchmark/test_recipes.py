@@ -49,6 +49,11 @@ def test_the_report_gives_each_vocabulary_and_says_why_perplexities_stand_apart(
     assert "On toy we depart from it for small and twin, with vocabulary_size=8." in files["setup.md"].decode()
 
 
+def test_a_model_that_has_only_a_likelihood_shows_its_vocabulary_too(study):
+    results = study.run(models=["counts", "unigram"], params={"unigram": SMALL}, tasks=["retrieval", "perplexity"])
+    assert results.tables()["dataset-toy"].set_index("Model").Words.to_dict() == {"counts": 29, "unigram": 8}
+
+
 def test_every_way_of_giving_it_is_one_fit(study):
     assert (
         study.command(
@@ -76,6 +81,7 @@ def test_the_datasets_own_value_is_no_other_recipe(study):
     assert (study.fits(), entry.reread) == ([], None)
 
 
+@pytest.mark.filterwarnings("ignore:.*have no word of the vocabulary")
 @pytest.mark.parametrize("folds", ["", "folds = 2"])
 def test_dev_chooses_it_for_the_label_tasks_and_never_for_perplexity(study, folds):
     suite = study.suite(

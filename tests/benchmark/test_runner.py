@@ -401,12 +401,12 @@ def test_a_setting_that_a_task_gains_splits_no_column(study):
 
 
 def test_a_folder_keeps_the_tokeniser_with_which_it_holds_a_source(study):
-    def tokenisers(options):
-        study.command(f"--datasets toy.csv --tasks knn {options}")
-        entries = read_entries([study.folder / options.rpartition(" ")[2]])
+    def tokenisers(models, out, options=""):
+        suite = study.suite(f'datasets = [{{ source = "toy.csv", options = {{ {options} }} }}]\nmodels = {models}')
+        entries = study.run(suite, tasks="knn", out=out).entries
         return {entry.model: entry.dataset.summary["recipe"]["tokeniser"] for entry in entries}
 
-    assert tokenisers("--models counts --tokeniser 1 --out old") == {"counts": 1}
-    assert tokenisers("--models projection --out old") == {"counts": 1, "projection": 1}
-    assert tokenisers("--models counts --out new") == {"counts": 2}
-    assert tokenisers("--models counts,projection --tokeniser 2 --out old") == {"counts": 2, "projection": 2}
+    assert tokenisers(["counts"], "old", "tokeniser = 1") == {"counts": 1}
+    assert tokenisers(["projection"], "old") == {"counts": 1, "projection": 1}
+    assert tokenisers(["counts"], "new") == {"counts": 2}
+    assert tokenisers(["counts", "projection"], "old", "tokeniser = 2") == {"counts": 2, "projection": 2}

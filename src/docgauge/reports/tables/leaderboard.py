@@ -149,8 +149,7 @@ def _score_table(
 
 def _with_vocabularies(table: Table, board: Board, columns: Sequence[Column]) -> Table:
     """Where some model has a recipe of its own, a last column gives the number of words that each one read."""
-    shared = [column for column in columns if not column.measure.info.depends_on_recipe] or columns
-    scored = [entry for column in shared for own in column.entries.values() for entry in own if entry.scores]
+    scored = [entry for column in columns for own in column.entries.values() for entry in own if entry.scores]
     if not any(entry.reread for entry in scored):
         return table
     by_model = grouped(scored, lambda entry: entry.model)
@@ -160,7 +159,9 @@ def _with_vocabularies(table: Table, board: Board, columns: Sequence[Column]) ->
             return Item("")
         if any(fit.about.reads == "text" for fit in board.fits(model)):
             return Item("text", muted=True)
-        sizes = [(entry.reread or entry.dataset).summary.get("vocabulary_size", 0) for entry in by_model[model]]
+        # A search may choose the vocabulary for the shared columns alone, and the others name theirs.
+        entries = [entry for entry in by_model[model] if not entry.task_info.depends_on_recipe] or by_model[model]
+        sizes = [(entry.reread or entry.dataset).summary.get("vocabulary_size", 0) for entry in entries]
         if min(sizes) == max(sizes):
             return Item(f"{sizes[0]:,}", sizes[0], muted=True)
         return Item(f"{min(sizes):,}–{max(sizes):,}", muted=True)
