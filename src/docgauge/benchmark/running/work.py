@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from docgauge.benchmark.criterion import Criterion
 from docgauge.benchmark.metric import declared
 from docgauge.benchmark.planning import keys
 from docgauge.benchmark.planning.jobs import Job, Pairing, PlannedTask
@@ -14,6 +15,7 @@ from docgauge.benchmark.running.schedule import Program, Step
 from docgauge.benchmark.store.folder import Store
 from docgauge.benchmark.store.records import Declaration, OwnRecipe, Pointer, Reason, Summary
 from docgauge.benchmark.tuning.search import Search
+from docgauge.benchmark.tuning.spaces import Space
 from docgauge.datasets.dataset import Dataset
 from docgauge.datasets.summary import summarise
 from docgauge.errors import NotApplicable
@@ -38,12 +40,13 @@ class Work:
         }
         self.refusals = _refusals(pairing)
         self.tasks = () if self.refusals else pairing.tasks
-        self.searches: dict[str, Search] = {}
-        self.search_for: dict[PlannedTask, Search] = {}
-        for task in self.tasks:
-            if tuned_by := pairing.tuned_by(task):
-                search = Search(pairing, *tuned_by, store)
-                self.search_for[task] = self.searches.setdefault(search.name, search)
+        wanted = {task: tuned_by for task in self.tasks if (tuned_by := pairing.tuned_by(task))}
+        distinct: list[tuple[Criterion, Space]] = []
+        for tuned_by in wanted.values():
+            if tuned_by not in distinct:
+                distinct.append(tuned_by)
+        self.searches = [Search(pairing, criterion, space, store) for criterion, space in distinct]
+        self.search_for = {task: self.searches[distinct.index(tuned_by)] for task, tuned_by in wanted.items()}
 
     def program(self) -> Program:
         self._keep_summary(self.pairing.data)
@@ -51,12 +54,12 @@ class Work:
             self.store.write("tasks", self._declaration_name(task), declaration)
         for task, reason in self.refusals.items():
             self._point_all_seeds(task, "", not_applicable=reason)
-        for search in self.searches.values():
+        for search in self.searches:
             yield from search.run()
         uses = self._uses()
         for data in dict.fromkeys(use.job.data for use in uses if use.job.recipe):
             self._keep_summary(data)
-        for search in self.searches.values():
+        for search in self.searches:
             search.discard_trials(but={use.job.name for use in uses})
         for task, search in self.search_for.items():
             if search.error:
@@ -66,14 +69,14 @@ class Work:
     @property
     def hopeless(self) -> bool:
         """Whether a search found nothing that trains."""
-        return any(search.error for search in self.searches.values())
+        return any(search.error for search in self.searches)
 
     def listing(self) -> Iterator[tuple[str, str, str]]:
         """For a dry run: each job, its tasks and its state."""
         if self.refusals:
             yield self.place, " ".join(task.name for task in self.refusals), "n/a"
         folds = f" of {self.pairing.folds} folds" if self.pairing.folds else ""
-        for search in self.searches.values():
+        for search in self.searches:
             state = "done" if search.record else "to tune"
             yield f"{self.place}, {search.size} trials{folds} for {search.criterion.name}", "", state
         for use in self._uses():
@@ -82,7 +85,7 @@ class Work:
             if is_done(use.job, records):
                 state = "done"
             yield self._label(use), " ".join(task.name for task in use.tasks), state
-        for search in self.searches.values():
+        for search in self.searches:
             if not search.record:
                 tasks = " ".join(task.name for task, own in self.search_for.items() if own is search)
                 yield from ((f"{self.place}, seed {seed}", tasks, "after tuning") for seed in self.pairing.seeds)
