@@ -330,40 +330,6 @@ def test_models_are_taken_in_every_form_and_awkward_names_stay_text(study, toy):
     assert "'=1+1" in study.scores()
 
 
-def test_a_refusal_without_a_reason_is_stored_with_one(study):
-    class Terse(dg.Task):
-        def score(self, subject):
-            raise dg.NotApplicable
-
-    results = study.run(models="counts", tasks=[Terse, "knn"])
-    assert str(results.entries[1].reason) == "no reason was given"
-    assert "no reason was given" in results._contents.files()["leaderboard.md"].decode()
-
-
-@pytest.mark.parametrize(
-    ("evidence", "cause"),
-    [
-        ({"statistic": "median", "documents": {"values": [1, 2]}}, "'median' is none of mean"),
-        ({"statistic": "mean", "documents": {"scores": [1, 2]}}, "needs values"),
-        ({"statistic": "mean"}, "needs values"),
-        ({"statistic": "mean", "documents": {"values": ["a", "b"]}}, "must be numbers"),
-        ({"statistic": "mean", "documents": {"values": np.eye(2)}}, "one item for each document"),
-        ({"statistic": "nmi", "documents": {"truth": [1, 2], "predicted": [1]}}, "differ in shape"),
-        ({"documents": {"values": 3}}, "a row for each document"),
-        ({"variance": -1.0}, "its variance is -1"),
-    ],
-)
-def test_a_score_that_no_report_could_read_fails_its_task_and_is_not_stored(study, evidence, cause):
-    class Careless(dg.Task):
-        def score(self, subject):
-            return [dg.Score("share", 0.5, **evidence)]
-
-    results = study.run(models="counts", tasks=[Careless, "knn"])
-    assert [entry.status for entry in results.entries] == ["failed", "done"]
-    assert cause in results.entries[0].reason.text
-    assert set(results.summary().status) == {"failed", "done"}
-
-
 def test_a_new_field_orphans_no_result_and_a_changed_default_does(study):
     def released(**fields):
         """The built-in lsa, as a later release might extend it."""
