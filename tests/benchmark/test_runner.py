@@ -1,6 +1,7 @@
 """What is done again, and what is not."""
 
 import errno
+import lzma
 import os
 import shutil
 import time
@@ -77,6 +78,7 @@ def test_scores_outlive_their_weights_and_their_place(study):
 def test_records_name_no_path_or_host(study):
     study.run(models=[f"{study.folder}/models/tiny.py:Descent"], datasets=study.folder / "toy.csv", trials=2)
     text = "".join(file.read_text() for file in study.out.rglob("*.json"))
+    text += lzma.decompress(next(study.out.glob("index/*")).read_bytes()).decode()
     with zipfile.ZipFile(*study.out.glob("packs/*")) as pack:
         text += "".join(pack.read(name).decode() for name in pack.namelist() if name.endswith(".json"))
     assert '"trials"' in text

@@ -1,6 +1,7 @@
 """The result folder: few files, whatever is killed, copied or deleted by hand."""
 
 import errno
+import lzma
 import os
 import shutil
 import zipfile
@@ -59,6 +60,17 @@ def test_deleting_a_models_index_takes_it_out_and_a_run_brings_it_back(study):
     study.fits()
     study.run(models="projection", seeds=2)
     assert (study.fits(), study.scores()) == ([], before)
+
+
+def test_a_plain_index_reads_the_same_and_a_run_compresses_it(study):
+    study.run(models="projection", seeds=2)
+    before = values(study.out)
+    (compressed,) = study.out.glob("index/*")
+    compressed.with_suffix("").write_bytes(lzma.decompress(compressed.read_bytes()))
+    compressed.unlink()
+    assert values(study.out) == before
+    study.run(models="projection", seeds=2)
+    assert (list(study.out.glob("index/*")), values(study.out)) == ([compressed], before)
 
 
 def test_copied_folders_show_every_seed_at_once_and_the_later_run_of_each(study):

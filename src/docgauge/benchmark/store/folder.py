@@ -42,7 +42,7 @@ _IGNORED = f"""\
 
 def holds_results(folder: Path) -> bool:
     """Whether a run has written here. A folder named `index` alone may be anybody's."""
-    return (folder / ".locks").is_dir() or any(folder.glob(f"index/{keys.name_pattern(10)}.json"))
+    return (folder / ".locks").is_dir() or bool(index.index_files(folder))
 
 
 def require_results(folder: Path) -> None:
