@@ -162,3 +162,7 @@ def test_numbers_are_rounded_as_in_the_tables(reader, address, digits):
     values = [14.25, 14.75, 2.5, 3.5, 1.125, -1.125, 0.8125, 2.675, 14.251]
     shown = reader.visit(address).evaluate(f"{values}.map(value => number(value, {digits}))")
     assert shown == [f"{value:.{digits}f}" for value in values]
+
+
+def test_mean_ranks_are_rounded_as_places_are(reader, address):
+    assert reader.visit(address).evaluate("[[1.25, 4], [3, 3]].map(rankText)") == ["1.2–4", "3"]

@@ -38,7 +38,7 @@ const listed = (names, most) => joined(names, most).join("");
 const namesOf = (things) => things.map((thing) => thing.name);
 
 function rankText([best, worst]) {
-  return unique([best, worst].map((end) => Number(end.toFixed(1)))).join("–");
+  return unique([best, worst].map((end) => Number(number(end, 1)))).join("–");
 }
 
 function languageName(code) {
