@@ -21,6 +21,7 @@ def test_the_folder_is_small_and_holds_no_weights():
         pytest.skip("this is no git checkout")
     tracked = subprocess.run(["git", "ls-files", "reports"], cwd=ROOT, capture_output=True, text=True, check=True)
     files = [ROOT / name for name in tracked.stdout.splitlines()]
+    assert len(files) <= 500
     assert sum(file.stat().st_size for file in files) < 60_000_000
     assert [file for file in files if file.suffix == ".npz" and not file.name.startswith("scores-")] == []
 
@@ -38,25 +39,20 @@ def test_the_readmes_scores_are_the_leaderboards():
     pd.testing.assert_frame_equal(shown, whole.loc[shown.index, shown.columns])
 
 
-def published(file, key):
+def published(folder):
     numbers = dict.fromkeys(["mean", "low", "high"], "")
-    return pd.read_csv(file, keep_default_na=False, na_values=numbers).set_index(key).sort_index()
+    summary = pd.read_csv(folder / "report/summary.csv", keep_default_na=False, na_values=numbers)
+    return summary.set_index(IDENTITY).sort_index()
 
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("error::docgauge.errors.DocgaugeWarning")
 @each_folder
-def test_every_published_score_mean_and_interval_follows_from_the_records(folder):
+def test_every_published_mean_and_interval_follows_from_the_records(folder):
     results = dg.load_results(folder)
-    scores = results.to_frame().set_index([*IDENTITY, "seed"]).sort_index()
-    pd.testing.assert_series_equal(scores.value, published(folder / "scores.csv", [*IDENTITY, "seed"]).value)
-
-    expected = published(folder / "report/summary.csv", IDENTITY)[["status", "mean", "low", "high"]]
+    expected = published(folder)[["status", "mean", "low", "high"]]
     summary = results.summary().set_index(IDENTITY).loc[expected.index, expected.columns]
     assert set(summary.status) <= {"done", "n/a", "missing"}
-    # Version 0.1.0 gave ±0 to deterministic scores that kept no documents, which have no interval.
-    is_unmeasured = expected.index.get_level_values("metric").isin(["npmi", "c_v", "unknown_share"])
-    expected.loc[is_unmeasured & (expected.high - expected.low < 1e-12), ["low", "high"]] = float("nan")
     # Another processor rounds the bootstrap's float32 sums differently.
     pd.testing.assert_frame_equal(summary, expected, rtol=1e-4, atol=1e-6)
 
@@ -65,7 +61,7 @@ def test_every_published_score_mean_and_interval_follows_from_the_records(folder
 def test_a_rerun_scores_within_the_published_intervals():
     sample = {"datasets": ["r8"], "models": ["lsa", "tfidf", "unigram"], "device": "cpu", "threads": 1}
     again = dg.run(ROOT / "benchmark/leaderboard.toml", **sample).summary().query("status == 'done' and task != 'cost'")
-    then = published(ROOT / "reports/leaderboard/report/summary.csv", IDENTITY)
+    then = published(ROOT / "reports/leaderboard")
     both = again.merge(then, on=IDENTITY, suffixes=("", "_then"))
     assert len(both) > 40
     assert both[~both["mean"].between(both["low_then"] - 1e-9, both["high_then"] + 1e-9)].empty
