@@ -115,6 +115,13 @@ def test_topics_stay_on_the_shared_recipe_for_a_model_without_a_likelihood_too(s
     assert (topics.status, topics.reread) == ("done", None)
 
 
+@pytest.mark.parametrize(("task", "is_tried"), [("knn", True), ("perplexity", False)])
+def test_only_a_recipe_that_is_tried_brings_its_warnings(study, recwarn, task, is_tried):
+    tuning = "tuning = { trials = 2, recipe = { vocabulary_size = [2, 25] } }"
+    study.run(study.suite(f'datasets = ["toy.csv"]\nmodels = ["descent"]\ntasks = ["{task}"]\n{tuning}'))
+    assert any("by a model's own recipe" in str(warning.message) for warning in recwarn) == is_tried
+
+
 @pytest.mark.filterwarnings("ignore:.*have no word of the vocabulary")
 def test_the_report_says_which_tasks_a_chosen_vocabulary_is_for(study, monkeypatch):
     monkeypatch.setattr("docgauge.reports.contents.Contents._figures", lambda _: ({}, {}))

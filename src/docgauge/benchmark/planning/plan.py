@@ -173,9 +173,11 @@ class _Planner:
             raise InputError(f"{common.dataset} has too few training documents for the {folds} folds of {model.name}.")
         # This reads the files that the parameters name and each recipe's data, and looks for the device.
         pairing.job({}, 0, pairing.tasks[0].criterion)
-        for name, axis in recipes.options_among(space).items():
-            for value in axis.get("values", ()):
-                pairing.data_for({recipes.PREFIX + name: value})
+        # A recipe that no search will try is not read, since its warnings would be about nothing.
+        for _, searched in filter(None, map(pairing.tuned_by, pairing.tasks)):
+            for name, axis in recipes.options_among(searched).items():
+                for value in axis.get("values", ()):
+                    pairing.data_for({recipes.PREFIX + name: value})
         return pairing
 
     def _settings(self, model: Variant[ModelItem], dataset: DatasetVariant) -> tuple[dict[str, Any], Space]:
