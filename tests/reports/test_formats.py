@@ -233,6 +233,8 @@ assert not {"tensorflow", "numba"} & set(sys.modules)
 
 
 def test_a_suites_description_heads_its_leaderboard(seeds, tmp_path):
-    Results(seeds("a", [0.5, 0.6]), [{"description": "Two <trials> each."}]).write(tmp_path)
-    assert "Two \\<trials\\> each." in (tmp_path / "leaderboard.md").read_text(encoding="utf-8")
-    assert "Two &lt;trials&gt; each." in (tmp_path / "index.html").read_text(encoding="utf-8")
+    Results(seeds("a", [0.5, 0.6]), [{"description": "Two <trials> each.\n\n# Of <five>.\n"}]).write(tmp_path)
+    assert "Two \\<trials\\> each.\n\n\\# Of \\<five\\>.\n" in (tmp_path / "leaderboard.md").read_text(encoding="utf-8")
+    page = (tmp_path / "index.html").read_text(encoding="utf-8")
+    assert "<span>Two &lt;trials&gt; each.</span>" in page
+    assert "<p># Of &lt;five&gt;.</p>" in page

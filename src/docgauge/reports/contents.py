@@ -26,6 +26,7 @@ from docgauge.reports.tables.leaderboard import leaderboards, legend, metric_tab
 from docgauge.reports.tables.replication import Replicated, replicate
 from docgauge.reports.tables.sweeps import sweep_tables
 from docgauge.reports.tables.table import Table
+from docgauge.reports.wording import paragraphs
 
 
 class Contents:
@@ -34,7 +35,8 @@ class Contents:
         titles = {suite.title for suite in suites if suite.title}
         self.title = titles.pop() if len(titles) == 1 else "Leaderboard"
         # That of a replication stands over its verdicts.
-        self.descriptions = [each.description for each in suites if each.description and not each.replicates]
+        descriptions = [each.description for each in suites if each.description and not each.replicates]
+        self.descriptions = paragraphs("\n\n".join(descriptions))
         planned = (name for suite in suites for names in suite.scope.values() for name in names)
         self.unfinished = notes.unfinished(board, planned)
         # With one of its datasets missing, an order would not be what its title says.

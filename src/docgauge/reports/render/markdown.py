@@ -28,7 +28,7 @@ def grid(source: Table) -> str:
 
 
 def replication(source: Replicated) -> str:
-    blocks = [f"# Replication: {escape(source.title)}", escape(source.description)]
+    blocks = [f"# Replication: {escape(source.title)}", *map(escape, source.description)]
     if source.findings:
         blocks.append(table(source.overview()))
     blocks += map(table, source.figures)

@@ -16,7 +16,7 @@ from docgauge.reports.prose.numbers import decimals, p_value
 from docgauge.reports.tables import notes
 from docgauge.reports.tables.leaderboard import gap_item, score_item, yardstick_rows
 from docgauge.reports.tables.table import Heading, Item, Table, difference_item, text_table
-from docgauge.reports.wording import capitalised, counted, listed, sentence
+from docgauge.reports.wording import capitalised, counted, listed, paragraphs, sentence
 
 RULE = (
     "A claim is judged by the difference between its models in the mean over its datasets, ± the half-width of its 95% "
@@ -29,7 +29,8 @@ RULE = (
 @dataclass(frozen=True)
 class Replicated:
     title: str
-    description: str
+    description: list[str]
+    """Its paragraphs."""
     findings: list[Finding]
     figures: list[Table]
     citation: str = ""
@@ -73,7 +74,7 @@ def replicate(board: Board, suite: Replication) -> Replicated:
     measures = grouped(suite.published, measure)
     figures = [_beside(board, measure, published) for measure, published in measures.items()]
     title = suite.title or suite.name or "published results"
-    return Replicated(title, suite.description or "", findings, figures, suite.citation or "")
+    return Replicated(title, paragraphs(suite.description or ""), findings, figures, suite.citation or "")
 
 
 def claim_text(finding: Finding) -> str:
