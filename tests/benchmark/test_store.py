@@ -3,6 +3,7 @@
 import errno
 import lzma
 import os
+import random
 import shutil
 import zipfile
 from pathlib import Path
@@ -33,7 +34,7 @@ def test_the_number_of_files_grows_with_the_models_and_not_with_seeds_trials_or_
     before = len(records(study.out))
     for seeds in (2, 4):
         study.run(models=["projection", "descent"], seeds=seeds, trials=2)
-    assert len(records(study.out)) == before == 7
+    assert len(records(study.out)) == before == 6
 
 
 def test_a_run_with_nothing_to_do_changes_no_file(study):
@@ -119,7 +120,8 @@ def test_packing_leaves_a_running_job_its_files(study, monkeypatch):
 def test_an_old_record_in_a_small_pack_never_overtakes_its_successor(tmp_path, monkeypatch):
     monkeypatch.setattr(packs, "_SMALL_BYTES", 1000)
     monkeypatch.setattr(packs, "_LARGE_BYTES", 3000)
-    old, large = tmp_path / "old", {tmp_path / f"jobs/{name}.npz": b"new" * 700 for name in "abc"}
+    incompressible = random.Random(0).randbytes(2100)
+    old, large = tmp_path / "old", {tmp_path / f"jobs/{name}.npz": incompressible for name in "abc"}
     packs.Packs(old).add({old / "jobs/a.npz": b"old"})
     packs.Packs(tmp_path).add(large)
     shutil.copytree(old, tmp_path, dirs_exist_ok=True)

@@ -163,7 +163,7 @@ class Store:
                 target = self.folder / file.relative_to(other.folder)
                 if target not in held and not target.exists():
                     new[target] = content
-        for file in [file for file in new if file.parent.name in ("datasets", "tasks")]:
+        for file in [file for file in new if file.parent.name == "tasks"]:
             write_bytes(file, new.pop(file))
         if new:
             with self.lock("packs"):
@@ -191,26 +191,27 @@ class Store:
             write_bytes(file, content)
 
     def pack(self) -> None:
-        """Move the loose records of jobs and searches into a pack. Those of a job that is running stay loose too."""
+        """Move the records of jobs, searches and datasets into a pack. Those of a running job stay loose too."""
         with self.lock("packs"):
             jobs = [JobRecords.loose(folder) for folder in self.folder.glob(f"jobs/{keys.name_pattern(20)}/")]
             searches = read_matching(self.folder, f"tuning/{keys.name_pattern(20)}.json")
-            files = searches | {file: content for job in jobs for file, content in job.files.items()}
+            datasets = read_matching(self.folder, f"datasets/{keys.name_pattern(20)}.json")
+            files = searches | datasets | {file: content for job in jobs for file, content in job.files.items()}
             if not files:
                 return
             self._packs.add(files)
-            if searches:
-                _remove_unchanged(self.folder / "tuning", searches)
+            # Their folders stay, since another run may be about to write there.
+            _remove_unchanged(searches | datasets)
             for job in filter(lambda job: job.files, jobs):
                 with if_free(self.lock(job.folder.name)) as free:
                     if free:
-                        _remove_unchanged(job.folder, job.files)
+                        _remove_unchanged(job.files)
+                        with suppress(OSError):  # It stays if it holds weights.
+                            job.folder.rmdir()
 
 
-def _remove_unchanged(folder: Path, files: Files) -> None:
+def _remove_unchanged(files: Files) -> None:
     for file, content in files.items():
         with suppress(FileNotFoundError):
             if file.read_bytes() == content:
                 file.unlink()
-    with suppress(OSError):  # It stays if it holds weights.
-        folder.rmdir()

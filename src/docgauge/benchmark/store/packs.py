@@ -77,15 +77,15 @@ class Packs:
         packed = io.BytesIO()
         with zipfile.ZipFile(packed, "w") as archive:
             for file, content in files.items():
-                method = zipfile.ZIP_DEFLATED if file.suffix == ".json" else zipfile.ZIP_STORED
-                archive.writestr(zipfile.ZipInfo(file.relative_to(self.root).as_posix()), content, method)
+                # Even an archive of arrays shrinks, by the headers that its members repeat.
+                archive.writestr(zipfile.ZipInfo(file.relative_to(self.root).as_posix()), content, zipfile.ZIP_DEFLATED)
         content = packed.getvalue()
         write_bytes(self.root / "packs" / f"{stamp:020d}-{sha256(content).hexdigest()[:10]}.zip", content)
 
     def _unzipped(self, pack: Path) -> Files | None:
         with noticing_damage(pack), zipfile.ZipFile(io.BytesIO(pack.read_bytes())) as archive:
             # A pack that is cut short reads as the last archive of arrays inside it.
-            if not all(name.startswith(("jobs/", "tuning/")) for name in archive.namelist()):
+            if not all(name.startswith(("jobs/", "tuning/", "datasets/")) for name in archive.namelist()):
                 raise zipfile.BadZipFile
             return {self.root / name: _member(archive, name) for name in archive.namelist()}
         return None
