@@ -69,6 +69,7 @@ def test_each_finding_leads_to_the_view_that_bears_it_out(reader, address):
         ({"a": [0.8], "b": [0.5]}, "a", r"significantly ahead of each other model in kNN accuracy on d0\.$"),
         ({"a": [0.8], "b": [0.7999], "c": [0.5]}, "a or b", "Too close to call.* a is not shown to be ahead of b"),
         ({"a": [0.8, 0.7], "b": [0.5, 0.4]}, "a", "stays ahead of each other model when seeds"),
+        ({"a": [0.8, 0.7], "b": [0.5, 0.4], "c": [0.9]}, "a", r"model with a rank .* lack of scores: c\.$"),
         ({"a": [0.8, 0.7], "b": [0.7999, 0.6999], "c": [0.5, 0.4]}, "a or b", r"goes to a in \d+% and b in \d+%"),
         ({"a": [0.6, 0.6, 0.3], "b": [0.5, 0.5, 0.9]}, "a or b", "a has the best place .* and b the best mean score"),
         ({"a": [0.8]}, "a", "No other model has a rank"),

@@ -1,5 +1,6 @@
 // Who is first over some columns, and how surely. It only reads Python's verdicts and ranges of ranks.
 //   open      the first by place, and those that it is not shown to be ahead of
+//   unranked  the models that compete in only some of the columns, over which the first has no win
 //   sureness  "sure"; "open" if others may be first; "split" if another has the best mean score;
 //             "untested" if no test is stored; "alone" if there is no rival
 function leadOver(columns, admits) {
@@ -19,7 +20,9 @@ function leadOver(columns, admits) {
   const hasShares =
     sureness === "open" && rows.length === standings.rows.length && named.every((row) => row.first != null);
   if (hasShares) named.sort((a, b) => b.first - a.first);
-  return { columns, standings, rows, first, byMean, open: named, hasShares, sureness };
+  const entered = (model) => columns.filter((column) => competes(cellOf(column, model))).length;
+  const unranked = data.models.filter((model) => admits(model) && entered(model) && entered(model) < columns.length);
+  return { columns, standings, rows, first, byMean, open: named, unranked, hasShares, sureness };
 }
 
 function challengers({ columns, rows, isAveraged }, first, others) {

@@ -54,11 +54,14 @@ function evidenceFor(lead) {
     return `Too close to call ${scope}. ${why}`;
   }
   const limits = listed(limitsOf(lead));
+  const unranked = namesOf(lead.unranked);
+  const rival = unranked.length ? `${other} with a rank` : other;
   const how =
     columns.length === 1
       ? `It is significantly ahead of each ${other} ${scope}`
-      : `It is first ${scope}, and stays ahead of each ${other} when seeds and test sets are resampled`;
-  return limits ? `${how}, but ${limits}.` : `${how}.`;
+      : `It is first ${scope}, and stays ahead of each ${rival} when seeds and test sets are resampled`;
+  const leftOut = unranked.length ? ` Left out for lack of scores: ${listed(unranked, 8)}.` : "";
+  return (limits ? `${how}, but ${limits}.` : `${how}.`) + leftOut;
 }
 
 function pace(model, { seconds, timeText, timedOn }) {
